@@ -1,0 +1,16 @@
+//! Reads people's files as they are, and writes maps.
+//!
+//! Every format gives one [`Table`]. The functions here use rayon, so call them inside a pool.
+
+mod error;
+mod read;
+mod table;
+mod write;
+
+pub use error::{Error, Result};
+pub use read::{ReadOptions, read};
+pub use table::{
+    Acquisition, Block, Cells, Channel, Column, Floats, Origin, Source, Sparsity, Spillover, Table, Texts,
+    is_missing,
+};
+pub use write::{Output, TableFormat, abandon_writes, check_output, write_table, write_whole};
