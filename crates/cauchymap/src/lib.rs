@@ -1,7 +1,94 @@
-//! Fast t-SNE.
+//! Fast t-SNE: a map in one, two or three dimensions of rows that have many.
+//!
+//! ```
+//! use cauchymap::{Input, Matrix, Model, Options, Runner};
+//!
+//! // Two clouds of 100 rows in five columns.
+//! let values: Vec<f32> = (0..1000).map(|i| (i as f32 * 1.7).sin() + 10.0 * (i / 500) as f32).collect();
+//! let data = Matrix::dense(values, 200, 5)?;
+//! let runner = &mut Runner::new(None)?;
+//!
+//! let map = cauchymap::fit(Input::Features(&data), &Options::default(), runner)?;
+//! assert_eq!(map.coordinates.len(), 200 * 2);
+//!
+//! // Place a new row on the finished map.
+//! let model = Model::new(&map, Some(data))?;
+//! let placed = model.transform(&Matrix::dense(vec![0.1f32; 5], 1, 5)?, runner)?;
+//! assert_eq!(placed.coordinates.len(), 2);
+//! # Ok::<(), cauchymap::Error>(())
+//! ```
+//!
+//! [`fit`] runs the stages in order, and each is a value that can be kept and used again:
+//!
+//! ```
+//! # use std::sync::Arc;
+//! # use cauchymap::*;
+//! # let values: Vec<f32> = (0..1000).map(|i| (i as f32 * 1.7).sin() + 10.0 * (i / 500) as f32).collect();
+//! # let data = Matrix::dense(values, 200, 5)?;
+//! # let runner = &mut Runner::new(None)?;
+//! let input = Input::Features(&data);
+//! let plan = Options::default().plan(input)?;
+//! let neighbors = Neighbors::search(input, &plan, runner)?;
+//! for perplexity in [10.0, 30.0] {
+//!     let affinities = Arc::new(Affinities::calibrate(neighbors.clone(), perplexity, runner)?);
+//!     let start = cauchymap::start(Some(&data), &affinities, &plan, runner)?;
+//!     let mut descent = Descent::new(affinities, &start, &plan, runner)?;
+//!     descent.advance(100, runner)?;
+//!     let halfway = descent.kl(runner)?;
+//!     descent.finish(runner)?;
+//!     assert!(descent.kl(runner)? < halfway);
+//! }
+//! # Ok::<(), cauchymap::Error>(())
+//! ```
 
+mod affinity;
+mod descent;
 mod error;
+mod fit;
+mod forces;
+mod graph;
 mod matrix;
+mod memory;
+mod metric;
+mod model;
+mod neighbors;
+mod options;
+mod pca;
+mod plan;
+mod rows;
+mod runner;
+mod sampling;
+mod simd;
+mod start;
 
+pub use affinity::Affinities;
+pub use descent::{Classic, Descent, Schedule};
 pub use error::{Error, Result};
+pub use fit::{Map, fit};
 pub use matrix::{Matrix, Pattern, Values};
+pub use metric::{Distance, Metric};
+pub use model::{Model, ModelParts, Placement};
+pub use neighbors::Neighbors;
+pub use options::{Init, Method, Options};
+pub use pca::Pca;
+pub use plan::{Input, Plan};
+pub use runner::{Observer, Runner, Stage};
+pub use start::start;
+
+// TUNING
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
+}
+pub(crate) fn lap(name: &str, t: std::time::Instant) {
+    if std::env::var("LAP").is_ok() {
+        eprintln!(
+            "  {name} {:.3} scanned {}",
+            t.elapsed().as_secs_f64(),
+            SCANNED.load(std::sync::atomic::Ordering::Relaxed)
+        );
+    }
+}
+pub(crate) static SCANNED: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
+pub(crate) static ROUTE: std::sync::LazyLock<(f32, f32, f32)> = std::sync::LazyLock::new(|| {
+    (tune("GAMMA", 0.8) as f32, tune("ALPHA", 1.0) as f32, tune("SFLOOR", 0.05) as f32)
+});

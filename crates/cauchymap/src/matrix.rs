@@ -112,7 +112,8 @@ impl<'a> Matrix<'a> {
                 "row {row} of the sparse matrix needs rising columns below {columns}; sort them and sum repeats"
             );
         }
-        Self { rows: offsets.len() - 1, columns, values, pattern: Some(Pattern { offsets, indices }) }.checked()
+        Self { rows: offsets.len() - 1, columns, values, pattern: Some(Pattern { offsets, indices }) }
+            .checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -200,5 +201,26 @@ impl<'a> Matrix<'a> {
             Values::F32(values) => into.extend(values[self.span(row)].iter().map(|&v| f64::from(v))),
             Values::F64(values) => into.extend_from_slice(&values[self.span(row)]),
         }
+    }
+
+    /// Replaces `into` with a row's value in every column.
+    #[inline(always)]
+    pub(crate) fn read_whole(&self, row: usize, into: &mut Vec<f64>) {
+        self.read_stored(row, into);
+        if self.pattern.is_some() {
+            into.resize(self.columns, 0.0);
+            for (at, &column) in self.indices(row).iter().enumerate().rev() {
+                into.swap(at, column as usize);
+            }
+        }
+    }
+
+    /// Replaces `values` with a row's values that are not zero, and appends their columns to `columns`.
+    pub(crate) fn read_nonzero(&self, row: usize, columns: &mut Vec<u32>, values: &mut Vec<f64>) {
+        self.read_stored(row, values);
+        let indices = self.indices(row);
+        let nonzero = values.iter().enumerate().filter(|(_, value)| **value != 0.0);
+        columns.extend(nonzero.map(|(at, _)| indices.get(at).copied().unwrap_or(at as u32)));
+        values.retain(|&value| value != 0.0);
     }
 }

@@ -1,0 +1,81 @@
+//! Large buffers: how they are made, how much a plan needs, and how much there is.
+
+use crate::matrix::{Matrix, Values};
+use crate::options::{Init, Method};
+use crate::plan::{Input, Plan};
+
+/// The peak memory of a plan in bytes: the input, the edges, and the largest stage beside them.
+pub(crate) fn estimate(plan: &Plan, input: Input) -> u64 {
+    let (rows, dims) = (plan.rows as f64, plan.dims as f64);
+    let edges = rows * plan.neighbors as f64;
+    let bytes = |matrix: &Matrix| {
+        let value = if matches!(matrix.values(), Values::F32(_)) { 4.0 } else { 8.0 };
+        matrix.stored() as f64 * (value + if matrix.pattern().is_some() { 4.0 } else { 0.0 })
+    };
+    let (held, index) = match input {
+        // Sparse rows are copied twice over while they are ordered; their components are dense by column.
+        Input::Features(matrix) if matrix.pattern().is_some() => {
+            let components = plan.pca.unwrap_or(0).max(48) as f64 + 16.0;
+            (
+                bytes(matrix),
+                16.0 * matrix.stored() as f64 + 400.0 * rows + 40.0 * components * matrix.columns() as f64,
+            )
+        }
+        // Dense rows are held in single precision and as 16-bit codes.
+        Input::Features(matrix) => (bytes(matrix), 6.2 * rows * matrix.columns().next_multiple_of(8) as f64),
+        Input::Distances(matrix) => (bytes(matrix), 0.0),
+        Input::Custom(_) => (0.0, 400.0 * rows),
+        Input::Neighbors(neighbors) => (8.0 * neighbors.graph.ends.len() as f64, 0.0),
+        Input::Affinities(_) => (0.0, 0.0),
+    };
+    let forces = match (plan.method, &plan.schedule.classic) {
+        (Method::Exact, _) => 4.0 * rows * rows + 3.0 * edges,
+        (Method::Fast, Some(_)) => 9.0 * edges,
+        (Method::Fast, None) => 5.0 * edges.max(90.0 * rows) + 1.5 * edges,
+    };
+    let start = if plan.init == Init::Spectral { 24.0 * edges + 400.0 * rows } else { 0.0 };
+    let descent = forces + rows * (32.0 + 28.0 * dims);
+    (held + 8.0 * edges + index.max(start).max(descent)) as u64
+}
+
+/// A buffer of zeros whose pages are first touched by whichever thread fills them.
+pub(crate) fn zeroed<T: Clone + Default>(len: usize) -> Vec<T> {
+    let buffer = vec![T::default(); len];
+    #[cfg(target_os = "linux")]
+    {
+        // Huge pages spare most page faults, and most TLB misses of the scattered reads.
+        const HUGE_PAGE: usize = 2 << 20;
+        let span = buffer.as_ptr_range();
+        let (start, end) =
+            (span.start.addr().next_multiple_of(HUGE_PAGE), span.end.addr() / HUGE_PAGE * HUGE_PAGE);
+        if start < end {
+            // SAFETY: the range lies within the buffer, and this advice changes no contents.
+            unsafe {
+                libc::madvise(span.start.with_addr(start).cast_mut().cast(), end - start, libc::MADV_HUGEPAGE)
+            };
+        }
+    }
+    buffer
+}
+
+/// The most memory that this process could have, in bytes: the machine's, or a cap set on it.
+pub(crate) fn limit() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
+    let container = machine.and_then(|_| system.cgroup_limits()).map(|limits| limits.total_memory);
+    [machine, container, address_space_cap()].into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+#[cfg(target_os = "linux")]
+#[allow(clippy::useless_conversion, reason = "the limit has 32 bits on some targets")]
+fn address_space_cap() -> Option<u64> {
+    let mut cap = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `cap` is a valid place for the call to write.
+    (unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut cap) } == 0).then_some(u64::from(cap.rlim_cur))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn address_space_cap() -> Option<u64> {
+    None
+}

@@ -1,0 +1,132 @@
+//! Squared distances between rows rounded to 16-bit integers: twice the arithmetic of single precision
+//! from half the memory. Integer sums are exact, so |a|² + |b|² − 2a·b cancels nothing.
+
+use fearless_simd::{i16x32, i32x16};
+use rayon::prelude::*;
+
+use super::cells::Cells;
+use super::panels::{PANEL, TILE, reserve_keys};
+use crate::error::Result;
+use crate::rows::Dense;
+use crate::runner::Job;
+use crate::sampling::{quantile, sample};
+use crate::simd::*;
+
+/// The length of the longest code: any squared distance between two then fits in 31 bits.
+const LONGEST: f32 = 22_000.0;
+/// Past this width the rounding errors alone could use up the margin above [`LONGEST`].
+pub(super) const WIDEST: usize = 1 << 20;
+
+/// Two columns of sixteen rows, each row's pair packed in 32 bits.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+struct Pairs([i32; PANEL]);
+
+/// The rows of every cell, as panels: for each, the squared lengths and then the pairs of columns.
+pub(super) struct Codes {
+    pub scale: f32,
+    pairs: usize,
+    cells: Vec<Vec<Pairs>>,
+}
+
+impl Codes {
+    pub fn new(rows: &Dense, cells: &Cells, job: &Job) -> Result<Self> {
+        let length =
+            |&row: &u32| dispatch!(job.level, simd => squared_length(simd, rows.row(row as usize)).sqrt());
+        let mut lengths: Vec<f32> = sample(rows.len(), 2048, 3).iter().map(length).collect();
+        let scale = LONGEST / (3.0 * quantile(&mut lengths, 0.99)).max(1e-3);
+        let mut codes = Self { scale, pairs: rows.width.div_ceil(2), cells: Vec::new() };
+        let panels = |cell: usize| {
+            let (span, height) = (cells.span(cell), codes.height());
+            let mut panels = vec![Pairs([0; PANEL]); span.len().div_ceil(PANEL) * height];
+            let mut code = Vec::new();
+            for (at, row) in span.enumerate() {
+                code.clear();
+                codes.encode(job.level, rows.row(row), &mut code);
+                for (pairs, &value) in panels[at / PANEL * height..].iter_mut().zip(&code) {
+                    pairs.0[at % PANEL] = value;
+                }
+            }
+            job.check().map(|()| panels)
+        };
+        codes.cells = (0..cells.len()).into_par_iter().map(panels).collect::<Result<_>>()?;
+        Ok(codes)
+    }
+
+    /// The number of integers in a row's code.
+    pub fn height(&self) -> usize {
+        1 + self.pairs
+    }
+
+    /// Appends a row's code. A row that is too long is pulled in to the sphere of the longest, which
+    /// can only shorten its distances.
+    pub fn encode(&self, level: Level, row: &[f32], into: &mut Vec<i32>) {
+        let first = into.len();
+        into.resize(first + 1 + row.len().next_multiple_of(16) / 2, 0);
+        dispatch!(level, simd => {
+            let scale = self.scale.min(LONGEST / squared_length(simd, row).sqrt());
+            let mut squares = i32x8::splat(simd, 0);
+            for (at, into) in into[first + 1..].chunks_exact_mut(LANES).enumerate() {
+                let values: f32x16<_> = load_or(simd, &row[16 * at..], 0.0);
+                let (low, high) = (values * scale).round_ties_even().to_int::<i32x16<_>>().split();
+                let packed = low.saturating_narrow(high);
+                squares += packed.pairwise_dot_product(packed);
+                packed.bitcast::<i32x8<_>>().store_slice(into);
+            }
+            into[first] = squares.reduce_sum();
+        });
+        into.truncate(first + self.height());
+    }
+
+    /// As [`Panels::measure`](super::panels::Panels::measure), for the `len` rows of a cell.
+    pub fn measure(
+        &self,
+        level: Level,
+        cell: usize,
+        len: usize,
+        queries: &[&[i32]],
+        keys: &mut Vec<f32>,
+    ) -> usize {
+        let stride = len.next_multiple_of(PANEL);
+        reserve_keys(keys, queries.len(), stride);
+        dispatch!(level, simd => self.tiles(simd, cell, len, queries, keys));
+        stride
+    }
+
+    #[inline(always)]
+    fn tiles<S: Simd>(&self, simd: S, cell: usize, len: usize, queries: &[&[i32]], keys: &mut [f32]) {
+        let stride = len.next_multiple_of(PANEL);
+        for (panel, pairs) in self.cells[cell].chunks_exact(self.height()).enumerate() {
+            let (lengths, pairs) = (i32x16::simd_from(simd, pairs[0].0), &pairs[1..]);
+            let absent =
+                f32x16::from_fn(simd, |lane| if panel * PANEL + lane < len { 0.0 } else { f32::INFINITY });
+            for (tile, keys) in queries.chunks(TILE).zip(keys.chunks_exact_mut(TILE * stride)) {
+                let code = |at: usize| tile[at.min(tile.len() - 1)];
+                let row = |at: usize| &code(at)[1..][..pairs.len()];
+                let rows = [row(0), row(1), row(2), row(3)];
+                let mut dots = [i32x16::splat(simd, 0); TILE];
+                for (at, pair) in pairs.iter().enumerate() {
+                    let values: i16x32<S> = i32x16::simd_from(simd, pair.0).bitcast();
+                    for query in 0..TILE {
+                        let own: i16x32<S> = i32x16::splat(simd, rows[query][at]).bitcast();
+                        dots[query] += values.pairwise_dot_product(own);
+                    }
+                }
+                for (query, &dot) in dots.iter().enumerate() {
+                    let squared = (lengths + code(query)[0] - dot - dot).to_float::<f32x16<S>>();
+                    (squared + absent).store_slice(&mut keys[query * stride + panel * PANEL..][..PANEL]);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn squared_length<S: Simd>(simd: S, row: &[f32]) -> f32 {
+    let mut sum = f32x8::splat(simd, 0.0);
+    for values in row.chunks_exact(LANES) {
+        let values = f32x8::from_slice(simd, values);
+        sum = values.mul_add(values, sum);
+    }
+    sum.reduce_sum()
+}

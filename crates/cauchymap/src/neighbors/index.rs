@@ -1,0 +1,119 @@
+//! A matrix made ready for searching, by its own rows or by new ones.
+
+use super::cells::Cells;
+use super::dense::{DenseIndex, DenseSpace};
+use super::route::Width;
+use super::search::{Search, Truth};
+use super::sparse::SparseSpace;
+use crate::error::Result;
+use crate::graph::Graph;
+use crate::matrix::Matrix;
+use crate::metric::Metric;
+use crate::pca::Axes;
+use crate::rows::{Dense, Frame, Rows, Sparse};
+use crate::runner::Job;
+
+/// Sparse rows are grouped into cells by this many principal components.
+const GUIDE_COMPONENTS: usize = 48;
+
+enum Stored {
+    Dense(DenseIndex),
+    Sparse { rows: Sparse, axes: Axes, guide: Dense },
+}
+
+pub(crate) struct Index {
+    frame: Frame,
+    cells: Cells,
+    stored: Stored,
+    count: usize,
+    width: Width,
+    truth: Option<Truth>,
+    /// The matrix's row at each place of the index.
+    pub order: Vec<u32>,
+}
+
+impl Index {
+    /// An index that finds this share of each row's `count` nearest rows.
+    pub fn build(matrix: &Matrix, metric: Metric, count: usize, recall: f64, job: &Job) -> Result<Self> {
+        let t = std::time::Instant::now();
+        let frame = Frame::fit(matrix, metric);
+        let (cells, order, stored) =
+            match frame.apply(matrix, &(0..matrix.rows() as u32).collect::<Vec<_>>(), job)? {
+                Rows::Dense(mut rows) => {
+                    crate::lap("frame", t);
+                    let (cells, order) = Cells::build(&rows, job)?;
+                    crate::lap("cells", t);
+                    frame.fill(matrix, &order, &mut rows, job)?;
+                    let index = DenseIndex::new(rows, metric, &cells, job)?;
+                    (cells, order, Stored::Dense(index))
+                }
+                rows @ Rows::Sparse(_) => {
+                    let axes = Axes::sketch(matrix, &frame, GUIDE_COMPONENTS, job)?;
+                    let guide = axes.project(&rows, job)?;
+                    drop(rows);
+                    let (cells, order) = Cells::build(&guide, job)?;
+                    let stored = Stored::Sparse {
+                        rows: frame.sparse(matrix, &order, job)?,
+                        axes,
+                        guide: guide.select(&order),
+                    };
+                    (cells, order, stored)
+                }
+            };
+        crate::lap("codes", t);
+        let mut index = Self { frame, cells, stored, count, width: Width::EVERYTHING, truth: None, order };
+        let work = matrix.stored() / matrix.rows();
+        (index.width, index.truth) =
+            index.searching(None, job, |search| search.calibrate(recall, work, job))?;
+        crate::lap(&format!("calibrate {:?} of {}", index.width, index.cells.len()), t);
+        Ok(index)
+    }
+
+    /// What a distance of 1 in the graphs is in the user's units.
+    pub fn unit(&self) -> f64 {
+        self.frame.unit()
+    }
+
+    /// The neighbours of the index's own rows, and the share of the true ones that they hold.
+    pub fn own_neighbors(&self, job: &Job) -> Result<(Graph, f64)> {
+        let graph = self.searching(None, job, |search| search.run(self.width, true, job))?;
+        let recall = self.truth.as_ref().map_or(1.0, |truth| truth.recall_of(&graph));
+        Ok((graph, recall))
+    }
+
+    /// The neighbours of some rows of another matrix, as places in the index.
+    pub fn neighbors_of(&self, matrix: &Matrix, rows: &[u32], job: &Job) -> Result<Graph> {
+        self.searching(Some((matrix, rows)), job, |search| search.run(self.width, false, job))
+    }
+
+    fn searching<T>(
+        &self,
+        new: Option<(&Matrix, &[u32])>,
+        job: &Job,
+        work: impl FnOnce(Search) -> Result<T>,
+    ) -> Result<T> {
+        let (cells, count, level) = (&self.cells, self.count, job.level);
+        match (&self.stored, new) {
+            (Stored::Dense(index), _) => {
+                let new = new.map(|(matrix, rows)| self.frame.dense(matrix, rows, job)).transpose()?;
+                let queries = new.as_ref().unwrap_or(&index.rows);
+                work(Search {
+                    space: &DenseSpace { index, cells, queries, level },
+                    cells,
+                    guide: queries,
+                    count,
+                })
+            }
+            (Stored::Sparse { rows, guide, .. }, None) => {
+                let space = SparseSpace { rows, cells, queries: rows, metric: self.frame.metric, level };
+                work(Search { space: &space, cells, guide, count })
+            }
+            (Stored::Sparse { rows, axes, .. }, Some((matrix, chosen))) => {
+                let queries = self.frame.sparse(matrix, chosen, job)?;
+                let guide = axes.project(&Rows::Sparse(queries.clone()), job)?;
+                let space = SparseSpace { rows, cells, queries: &queries, metric: self.frame.metric, level };
+                work(Search { space: &space, cells, guide: &guide, count })
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Each row's nearest rows.
+//!
+//! Rows are grouped into [`cells`]; each is [`route`]d to the cells likeliest to hold its neighbours, as
+//! widely as a sample of exactly searched rows shows to be needed; those cells are [`scan`]ned.
+
+mod cells;
+mod codes;
+mod custom;
+mod dense;
+mod index;
+mod panels;
+mod route;
+mod scan;
+mod search;
+mod shortlist;
+mod sparse;
+pub(crate) mod supplied;
+
+pub(crate) use index::Index;
+
+use crate::error::{Error, Result};
+use crate::graph::Graph;
+use crate::matrix::Matrix;
+use crate::metric::{Distance, Metric};
+use crate::plan::{Input, Plan};
+use crate::rows::Frame;
+use crate::runner::{Job, Runner, Stage};
+
+/// Each row's nearest other rows and their distances.
+#[derive(Debug, Clone)]
+pub struct Neighbors {
+    /// Rows are numbered by their place in `order`.
+    pub(crate) graph: Graph,
+    /// The caller's row at each place.
+    pub(crate) order: Vec<u32>,
+    /// What a distance of 1 in the graph is in the caller's units.
+    pub(crate) unit: f64,
+    /// Whether rows at distance 0 are known to be equal.
+    pub(crate) from_features: bool,
+    recall: f64,
+}
+
+impl Neighbors {
+    /// Finds the plan's number of neighbours for each row. Neighbours that were found before are cut
+    /// down to that number.
+    pub fn search(input: Input, plan: &Plan, runner: &mut Runner) -> Result<Self> {
+        plan.check_rows(input.rows())?;
+        let count = plan.neighbors;
+        runner.run(Stage::Neighbors, |job| match input {
+            Input::Features(matrix) => {
+                let index = Index::build(matrix, plan.metric.unwrap_or_default(), count, plan.recall, job)?;
+                let (graph, recall) = index.own_neighbors(job)?;
+                Ok(Self { graph, unit: index.unit(), order: index.order, from_features: true, recall })
+            }
+            Input::Distances(matrix) => {
+                let (order, unit): (Vec<u32>, _) =
+                    ((0..matrix.rows() as u32).collect(), supplied::typical_unit(matrix));
+                let graph = supplied::nearest(matrix, &order, count, true, unit, job)?;
+                Ok(Self { graph, order, unit, from_features: false, recall: 1.0 })
+            }
+            Input::Custom(distance) => Self::by_distance(distance, count, plan.recall, job),
+            Input::Neighbors(found) => found.nearest(count, job),
+            Input::Affinities(_) => {
+                Err(Error::Data("affinities hold no distances; give features or distances".into()))
+            }
+        })
+    }
+
+    fn by_distance(distance: &dyn Distance, count: usize, recall: f64, job: &Job) -> Result<Self> {
+        let distance = custom::Checked::new(distance);
+        let coordinates = distance.coordinates(job)?;
+        let all: Vec<u32> = (0..coordinates.rows() as u32).collect();
+        let guide = Frame::fit(&coordinates, Metric::Euclidean).dense(&coordinates, &all, job)?;
+        let (cells, order) = cells::Cells::build(&guide, job)?;
+        let space = custom::CustomSpace { distance: &distance, cells: &cells, order: &order };
+        let search = search::Search { space: &space, cells: &cells, guide: &guide.select(&order), count };
+        let (width, truth) = search.calibrate(recall, 1000, job)?;
+        let graph = search.run(width, true, job)?;
+        distance.verdict()?;
+        let recall = truth.map_or(1.0, |truth| truth.recall_of(&graph));
+        Ok(Self { graph, order, unit: 1.0, from_features: false, recall })
+    }
+
+    fn nearest(&self, count: usize, job: &Job) -> Result<Self> {
+        use rayon::prelude::*;
+
+        use crate::simd::dispatch;
+
+        let mut graph =
+            Graph::with_lengths((0..self.rows()).map(|row| self.graph.row(row).0.len().min(count)));
+        graph.blocks(self.graph.tasks()).into_par_iter().try_for_each(|mut block| {
+            let mut list = shortlist::Shortlist::default();
+            for row in block.rows.clone() {
+                let (all_ends, all_distances) = self.graph.row(row);
+                list.reset(all_ends.len());
+                list.len = all_ends.len();
+                list.rows[..list.len].copy_from_slice(all_ends);
+                list.keys[..list.len].copy_from_slice(all_distances);
+                dispatch!(job.level, simd => list.trim(simd, count, count));
+                let (ends, distances) = block.row(row);
+                ends.copy_from_slice(&list.rows[..list.len]);
+                distances.copy_from_slice(&list.keys[..list.len]);
+            }
+            job.check()
+        })?;
+        Ok(Self { graph, order: self.order.clone(), ..*self })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.order.len()
+    }
+
+    /// The most neighbours that a row has.
+    pub fn count(&self) -> usize {
+        self.graph.longest_row()
+    }
+
+    /// The share of the true neighbours that were found, measured on a sample; 1 for an exact search.
+    pub fn recall(&self) -> f64 {
+        self.recall
+    }
+
+    /// The distances as a square sparse matrix, a row's neighbours in its row.
+    pub fn distances(&self) -> Result<Matrix<'static>> {
+        self.graph.to_matrix(&self.order, self.unit)
+    }
+}

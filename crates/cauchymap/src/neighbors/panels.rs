@@ -1,0 +1,160 @@
+//! Distances from a few rows to many, in single precision, by direct differences.
+
+use crate::metric::Metric;
+use crate::simd::*;
+
+/// Rows in a panel.
+pub(super) const PANEL: usize = 16;
+/// Queries that share one pass over a panel.
+pub(super) const TILE: usize = 4;
+
+/// How one column's pair of values enters a distance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Term {
+    Square,
+    Absolute,
+    Largest,
+    Unequal,
+}
+
+/// Evaluates the body with `$term` a constant, so that each term gets a loop of its own.
+macro_rules! for_term {
+    ($value:expr, $term:ident => $body:expr) => {
+        match $value {
+            Term::Square => {
+                let $term = Term::Square;
+                $body
+            }
+            Term::Absolute => {
+                let $term = Term::Absolute;
+                $body
+            }
+            Term::Largest => {
+                let $term = Term::Largest;
+                $body
+            }
+            Term::Unequal => {
+                let $term = Term::Unequal;
+                $body
+            }
+        }
+    };
+}
+pub(super) use for_term;
+
+impl Term {
+    pub fn of(metric: Metric) -> Self {
+        match metric {
+            Metric::Euclidean | Metric::Cosine | Metric::Correlation | Metric::Jaccard => Self::Square,
+            Metric::Manhattan => Self::Absolute,
+            Metric::Chebyshev => Self::Largest,
+            Metric::Hamming => Self::Unequal,
+        }
+    }
+
+    #[inline(always)]
+    pub fn add<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S, total: V, gap: V) -> V {
+        match self {
+            Self::Square => gap.mul_add(gap, total),
+            Self::Absolute => total + gap.abs(),
+            Self::Largest => total.max(gap.abs()),
+            Self::Unequal => total + gap.simd_eq(0.0).select(V::splat(simd, 0.0), V::splat(simd, 1.0)),
+        }
+    }
+}
+
+/// The distance, in the units of [`Frame::unit`](crate::rows::Frame::unit), that a key stands for.
+#[inline(always)]
+pub(super) fn distance_of(metric: Metric, key: f32) -> f32 {
+    if metric == Metric::Euclidean { key.sqrt() } else { key }
+}
+
+/// Jaccard's distance from the count of columns that differ and the two rows' counts of ones.
+#[inline(always)]
+pub(super) fn jaccard(differing: f32, ones: f32) -> f32 {
+    2.0 * differing / (differing + ones).max(1.0)
+}
+
+/// The squared distance between two padded rows.
+#[inline(always)]
+pub(super) fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    let mut sums = [f32x8::splat(simd, 0.0); 4];
+    for (a, b) in a.iter().zip(b) {
+        for (part, sum) in sums.iter_mut().enumerate() {
+            let lanes = part * LANES..(part + 1) * LANES;
+            let gap = f32x8::from_slice(simd, &a[lanes.clone()]) - f32x8::from_slice(simd, &b[lanes]);
+            *sum = gap.mul_add(gap, *sum);
+        }
+    }
+    for (a, b) in a_rest.chunks_exact(LANES).zip(b_rest.chunks_exact(LANES)) {
+        let gap = f32x8::from_slice(simd, a) - f32x8::from_slice(simd, b);
+        sums[0] = gap.mul_add(gap, sums[0]);
+    }
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum()
+}
+
+/// One column of a panel, on a cache line of its own.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+struct Column([f32; PANEL]);
+
+/// Rows stored column by column, sixteen at a time.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Panels {
+    width: usize,
+    len: usize,
+    columns: Vec<Column>,
+}
+
+impl Panels {
+    pub fn new<'a>(width: usize, rows: impl ExactSizeIterator<Item = &'a [f32]>) -> Self {
+        let len = rows.len();
+        let mut columns = vec![Column([0.0; PANEL]); len.div_ceil(PANEL) * width];
+        for (at, row) in rows.enumerate() {
+            for (column, &value) in columns[at / PANEL * width..][..width].iter_mut().zip(row) {
+                column.0[at % PANEL] = value;
+            }
+        }
+        Self { width, len, columns }
+    }
+
+    /// Writes each query's totals for these rows, followed by infinities up to the returned stride.
+    pub fn measure(&self, level: Level, term: Term, queries: &[&[f32]], totals: &mut Vec<f32>) -> usize {
+        let stride = self.len.next_multiple_of(PANEL);
+        reserve_keys(totals, queries.len(), stride);
+        dispatch!(level, simd => for_term!(term, term => self.tiles(simd, term, queries, totals, stride)));
+        for query in 0..queries.len() {
+            totals[query * stride..][self.len..stride].fill(f32::INFINITY);
+        }
+        stride
+    }
+
+    #[inline(always)]
+    fn tiles<S: Simd>(&self, simd: S, term: Term, queries: &[&[f32]], totals: &mut [f32], stride: usize) {
+        for (panel, columns) in self.columns.chunks_exact(self.width).enumerate() {
+            for (tile, totals) in queries.chunks(TILE).zip(totals.chunks_exact_mut(TILE * stride)) {
+                let row = |at: usize| &tile[at.min(tile.len() - 1)][..columns.len()];
+                let rows = [row(0), row(1), row(2), row(3)];
+                let mut sums = [f32x16::splat(simd, 0.0); TILE];
+                for (at, column) in columns.iter().enumerate() {
+                    let values = f32x16::simd_from(simd, column.0);
+                    for query in 0..TILE {
+                        sums[query] = term.add(simd, sums[query], values - rows[query][at]);
+                    }
+                }
+                for (query, sum) in sums.iter().enumerate() {
+                    sum.store_slice(&mut totals[query * stride + panel * PANEL..][..PANEL]);
+                }
+            }
+        }
+    }
+}
+
+/// Makes room for whole tiles of queries.
+pub(super) fn reserve_keys(keys: &mut Vec<f32>, queries: usize, stride: usize) {
+    let needed = queries.next_multiple_of(TILE) * stride;
+    if keys.len() < needed {
+        keys.resize(needed, 0.0);
+    }
+}

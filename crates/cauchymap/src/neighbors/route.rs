@@ -1,0 +1,166 @@
+//! Which cells a query scans.
+//!
+//! A cell at squared distance D² with spread s² has its rows at D² + s² on average, give or take a
+//! multiple of D·s. A cell's score is how many such deviations lie between that average and the query's
+//! neighbourhood, so one cut-off on the score spends the work where neighbours are likeliest.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::cells::{Cells, smallest};
+use super::panels::{PANEL, Panels, Term};
+use crate::error::Result;
+use crate::graph::Graph;
+use crate::rows::Dense;
+use crate::runner::Job;
+use crate::sampling::quantile;
+use crate::simd::*;
+
+/// How widely queries search.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Width {
+    /// How many cells, nearest to its own first, a row of the index chooses from.
+    pub candidates: usize,
+    /// The highest score that is scanned.
+    pub cutoff: f32,
+}
+
+impl Width {
+    pub const EVERYTHING: Self = Self { candidates: usize::MAX, cutoff: f32::MAX };
+
+    /// The least width at which the sampled rows would find this share of their true neighbours.
+    pub fn reaching(
+        recall: f64,
+        cells: &Cells,
+        guide: &Dense,
+        sampled: &[u32],
+        truth: &Graph,
+        job: &Job,
+    ) -> Result<Self> {
+        let everything = Candidates::all(cells);
+        let of_row = |(at, &row): (usize, &u32)| {
+            let rank = crate::graph::inverse(&cells.nearest(job.level, cells.cell_of(row), usize::MAX));
+            let mut scores = Vec::new();
+            everything.score(job.level, &[guide.row(row as usize)], &mut scores);
+            let holders = truth.row(at).0.iter().map(|&neighbor| cells.cell_of(neighbor));
+            job.check().map(|()| holders.map(|cell| (rank[cell], scores[cell])).collect::<Vec<_>>())
+        };
+        let needs = sampled.par_iter().enumerate().map(of_row).collect::<Result<Vec<_>>>()?.concat();
+        // A fifth of the loss goes to the choice of candidates, and the rest to the cut-off.
+        let last =
+            quantile(&mut needs.iter().map(|need| need.0).collect::<Vec<_>>(), 1.0 - (1.0 - recall) / 5.0);
+        let candidates = (last as usize + 1).next_multiple_of(PANEL);
+        let score = |&(rank, score): &(u32, f32)| if (rank as usize) < candidates { score } else { f32::MAX };
+        Ok(Self { candidates, cutoff: quantile(&mut needs.iter().map(score).collect::<Vec<_>>(), recall) })
+    }
+}
+
+/// The cells that a block of queries chooses from.
+pub(super) struct Candidates<'a> {
+    pub cells: Vec<u32>,
+    sizes: Vec<usize>,
+    spreads: Vec<f32>,
+    centres: Cow<'a, Panels>,
+    /// Whether the first cell holds the queries. It is always scanned: a small group far from every centre
+    /// has its neighbours there.
+    from_home: bool,
+}
+
+/// For each candidate cell, the queries that scan it. The first round sets each query's threshold.
+pub(super) type Rounds = [Vec<Vec<u32>>; 2];
+
+impl<'a> Candidates<'a> {
+    pub fn all(cells: &'a Cells) -> Self {
+        Self::new(cells, (0..cells.len() as u32).collect(), Cow::Borrowed(&cells.panels))
+    }
+
+    /// The `count` cells nearest to `home`, or as many more as it takes to hold `rows` rows.
+    pub fn near(level: Level, cells: &'a Cells, home: usize, mut count: usize, rows: usize) -> Self {
+        loop {
+            let chosen = cells.nearest(level, home, count);
+            if count >= cells.len()
+                || chosen.iter().map(|&cell| cells.span(cell as usize).len()).sum::<usize>() >= rows
+            {
+                let centres =
+                    Panels::new(cells.centres.width, chosen.iter().map(|&c| cells.centres.row(c as usize)));
+                return Self { from_home: true, ..Self::new(cells, chosen, Cow::Owned(centres)) };
+            }
+            count *= 2;
+        }
+    }
+
+    fn new(all: &Cells, cells: Vec<u32>, centres: Cow<'a, Panels>) -> Self {
+        let mut spreads: Vec<f32> = cells.iter().map(|&cell| all.spreads[cell as usize]).collect();
+        spreads.resize(cells.len().next_multiple_of(PANEL), 0.0);
+        Self {
+            sizes: cells.iter().map(|&cell| all.span(cell as usize).len()).collect(),
+            cells,
+            spreads,
+            centres,
+            from_home: false,
+        }
+    }
+
+    /// Writes each query's scores, a stride apart. The nearest cell scores −∞, and the padding +∞.
+    fn score(&self, level: Level, queries: &[&[f32]], scores: &mut Vec<f32>) -> usize {
+        let stride = self.centres.measure(level, Term::Square, queries, scores);
+        let (gamma, alpha, floor) = *crate::ROUTE;
+        dispatch!(level, simd => for scores in scores.chunks_mut(stride).take(queries.len()) {
+            scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += alpha * spread);
+            let (nearest, least) = smallest(simd, scores);
+            let least = least.max(1e-18);
+            for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
+                // In units of the nearest cell's average, so that scores compare across queries.
+                let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
+                let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, floor).min(1e18);
+                ((average - gamma) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
+            }
+            scores[self.cells.len()..].fill(f32::INFINITY);
+            if self.from_home {
+                scores[0] = f32::MIN;
+            }
+            scores[nearest] = f32::NEG_INFINITY;
+        });
+        stride
+    }
+
+    /// Sends each query to its nearest cell, then to those within the cut-off, and to the next best for
+    /// as long as they hold fewer than `rows` rows.
+    pub fn route(&self, level: Level, queries: &[&[f32]], cutoff: f32, rows: usize) -> Rounds {
+        let mut rounds = [vec![Vec::new(); self.cells.len()], vec![Vec::new(); self.cells.len()]];
+        let mut scores = Vec::new();
+        for (batch, queries) in queries.chunks(32).enumerate() {
+            let stride = self.score(level, queries, &mut scores);
+            dispatch!(level, simd => for (at, scores) in scores.chunks_mut(stride).take(queries.len()).enumerate() {
+                let query = (batch * 32 + at) as u32;
+                let mut reached = 0;
+                for (first, scores) in (0..).step_by(PANEL).zip(scores.chunks_exact_mut(PANEL)) {
+                    let mut within = f32x16::from_slice(simd, scores).simd_le(cutoff).to_bitmask();
+                    while within != 0 {
+                        let lane = within.trailing_zeros() as usize;
+                        let score = std::mem::replace(&mut scores[lane], f32::INFINITY);
+                        rounds[usize::from(score > f32::NEG_INFINITY)][first + lane].push(query);
+                        reached += self.sizes[first + lane];
+                        within &= within - 1;
+                    }
+                }
+                while reached < rows {
+                    let (next, score) = smallest(simd, scores);
+                    if score == f32::INFINITY {
+                        break;
+                    }
+                    scores[next] = f32::INFINITY;
+                    rounds[1][next].push(query);
+                    reached += self.sizes[next];
+                }
+            });
+        }
+        rounds
+    }
+
+    /// Sends every query to every cell, in order.
+    pub fn route_everywhere(&self, queries: usize) -> Rounds {
+        [Vec::new(), vec![(0..queries as u32).collect(); self.cells.len()]]
+    }
+}
