@@ -1,0 +1,99 @@
+//! A dictionary of settings as the core's options.
+
+use cauchymap::{Init, Input, Matrix, Options};
+use pyo3::conversion::FromPyObjectOwned;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arrays::Packed;
+use crate::errors::{Failure, Result, invalid};
+
+const WHOLE: &str = "a whole number that is not negative";
+const NUMBER: &str = "a number";
+
+/// Options under the core's names. A key that is absent keeps its default, and the metric may also be
+/// `precomputed`.
+pub struct Settings {
+    pub options: Options,
+    pub precomputed: bool,
+}
+
+impl Settings {
+    pub fn input<'a>(&self, matrix: &'a Matrix<'a>) -> Input<'a> {
+        if self.precomputed { Input::Distances(matrix) } else { Input::Features(matrix) }
+    }
+}
+
+fn read<'py, T: FromPyObjectOwned<'py>>(
+    given: &Bound<'py, PyDict>,
+    name: &str,
+    wanted: &str,
+    into: &mut T,
+) -> PyResult<()> {
+    if let Some(value) = given.get_item(name)? {
+        *into = value.extract().map_err(|_| invalid(name, format!("is {value:?}; give {wanted}")))?;
+    }
+    Ok(())
+}
+
+fn read_init(given: &Bound<PyAny>) -> Result<Init> {
+    if let Ok(name) = given.extract::<&str>() {
+        return Ok(name.parse()?);
+    }
+    let places: Packed = given.extract()?;
+    let matrix = places.matrix(given.py()).map_err(|failure| {
+        let message = PyErr::from(failure).value(given.py()).to_string();
+        invalid("init", message.trim_start_matches("the input "))
+    })?;
+    Ok(Init::Supplied(matrix.into_owned()))
+}
+
+impl<'py> FromPyObject<'_, 'py> for Settings {
+    type Error = Failure;
+
+    fn extract(given: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
+        let given = &*given.cast::<PyDict>().map_err(PyErr::from)?;
+        let mut options = Options::default();
+        macro_rules! read {
+            ($wanted:expr => $($field:ident),+) => {
+                $(read(given, stringify!($field), $wanted, &mut options.$field)?;)+
+            };
+        }
+        read!(WHOLE => dims, pca, early_steps, max_iter, n_iter_without_progress, seed, max_memory);
+        read!(NUMBER => recall, angle, early_exaggeration, early_momentum, momentum, min_grad_norm);
+        read!("a number or 'auto'" => perplexity, learning_rate);
+        read!("True or False" => gains);
+        let (mut metric, mut method) = (options.metric.name().to_owned(), options.method.name().to_owned());
+        read(given, "metric", "a name", &mut metric)?;
+        read(given, "method", "a name", &mut method)?;
+        let precomputed = metric == "precomputed";
+        if !precomputed {
+            options.metric = metric.parse()?;
+        }
+        options.method = method.parse()?;
+        if let Some(init) = given.get_item("init")? {
+            options.init = read_init(&init)?;
+        }
+        Ok(Self { options, precomputed })
+    }
+}
+
+/// The defaults that are values of their own, not "decide from the data".
+#[pyfunction]
+pub fn defaults(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    let (options, all) = (Options::default(), PyDict::new(py));
+    macro_rules! write {
+        ($($field:ident $(.$as:ident())?),+) => {
+            $(all.set_item(stringify!($field), options.$field$(.$as())?)?;)+
+        };
+    }
+    write!(dims, recall, angle, early_exaggeration, n_iter_without_progress, min_grad_norm, seed);
+    write!(metric.name(), init.name());
+    Ok(all)
+}
+
+/// Checks the settings against rows of features, and gives the neighbours that each row needs.
+#[pyfunction]
+pub fn neighbors_needed(py: Python, features: Packed, settings: Settings) -> Result<usize> {
+    Ok(settings.options.plan(Input::Features(&features.matrix(py)?))?.neighbors)
+}

@@ -1,0 +1,41 @@
+"""Fast t-SNE with scikit-learn's interface.
+
+>>> from sklearn.datasets import load_digits
+>>> from cauchymap import TSNE
+>>> TSNE().fit_transform(load_digits().data).shape
+(1797, 2)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cauchymap._native import VERSION
+
+if TYPE_CHECKING:
+    from cauchymap import scanpy as scanpy
+    from cauchymap._stages import Affinities, Descent, Neighbors
+    from cauchymap._tsne import TSNE, Placement
+
+__all__ = ["TSNE", "Affinities", "Descent", "Neighbors", "Placement"]
+__version__ = VERSION
+
+# Names are imported on first use, so that the command starts without NumPy and scikit-learn.
+_HOMES = {
+    "TSNE": "_tsne",
+    "Placement": "_tsne",
+    "Neighbors": "_stages",
+    "Affinities": "_stages",
+    "Descent": "_stages",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "scanpy":
+        return import_module("cauchymap.scanpy")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cauchymap' has no attribute {name!r}")
+    return getattr(import_module(f"cauchymap.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])
