@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Floats, Texts};
+use super::{Floats, Spelling, Texts};
+use crate::error::Result;
 
 /// What a column holds.
 #[derive(Debug, Clone, PartialEq)]
@@ -13,16 +14,6 @@ pub enum Cells {
     Text(Texts),
     /// Dates or times, as the file spelled them or else in ISO 8601.
     Dates(Texts),
-}
-
-/// How a column of numbers is written out again.
-#[derive(Debug, Clone, Default)]
-pub(crate) enum Spelling {
-    /// With the fewest digits that give the same number.
-    #[default]
-    Shortest,
-    /// As it was read.
-    Kept(Texts),
 }
 
 /// A named column.
@@ -46,6 +37,7 @@ pub struct Column {
 impl Column {
     /// A column of the given cells.
     pub fn new(name: impl Into<String>, cells: Cells) -> Self {
+        let single = matches!(cells, Cells::Numbers(Floats::F32(_)));
         Self {
             name: name.into(),
             cells,
@@ -53,7 +45,7 @@ impl Column {
             names_rows: false,
             annotation: false,
             zero_padded: false,
-            spelling: Spelling::Shortest,
+            spelling: if single { Spelling::Single } else { Spelling::Double },
         }
     }
 
@@ -104,19 +96,70 @@ impl Column {
 
     /// Every value as the file spelled it. For numbers this makes the text, so call it once.
     pub fn spelled(&self) -> Cow<'_, Texts> {
-        fn shortest<T: Copy + Into<f64> + ToString>(values: &[T]) -> Texts {
-            values.iter().map(|&v| if v.into().is_nan() { String::new() } else { v.to_string() }).collect()
-        }
         match (&self.cells, &self.spelling) {
             (Cells::Text(texts) | Cells::Dates(texts), _) | (_, Spelling::Kept(texts)) => {
                 Cow::Borrowed(texts)
             }
-            (Cells::Numbers(Floats::F32(values)), _) => Cow::Owned(shortest(values)),
-            (Cells::Numbers(Floats::F64(values)), _) => Cow::Owned(shortest(values)),
+            (Cells::Numbers(values), spelling) => Cow::Owned(spelling.spell(values, 0..values.len())),
         }
     }
 
     /// Lets go of the text file that a column of numbers looks up its spelling in. Call it on the columns
     /// that are kept for the output, so that the file's memory is freed with the rest of the table.
-    pub fn detach(&mut self) {}
+    pub fn detach(&mut self) {
+        if self.spelling.holds_file() {
+            self.spelling = Spelling::Kept(self.spelled().into_owned());
+        }
+    }
+
+    /// A column of row names.
+    pub(crate) fn row_names(name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { names_rows: true, ..Self::from_text(name, texts) }
+    }
+
+    /// An empty column of numbers gets room for this many, so that appending never moves it.
+    pub(crate) fn with_room(mut self, rows: usize) -> Result<Self> {
+        if let Cells::Numbers(values) = &mut self.cells {
+            *values = Floats::with_room(rows)?;
+        }
+        Ok(self)
+    }
+
+    /// The given rows, with a missing value for each `None`.
+    pub(crate) fn take(&self, rows: &[Option<usize>]) -> Self {
+        let spelled = self.spelled();
+        let texts: Texts = rows.iter().map(|row| row.map_or("", |row| spelled.get(row))).collect();
+        let (cells, spelling) = match &self.cells {
+            Cells::Text(_) => (Cells::Text(texts), Spelling::Double),
+            Cells::Dates(_) => (Cells::Dates(texts), Spelling::Double),
+            Cells::Numbers(values) => {
+                let taken = rows.iter().map(|row| row.map_or(f64::NAN, |row| values.get(row)));
+                (Cells::Numbers(Floats::F64(taken.collect())), Spelling::Kept(texts))
+            }
+        };
+        Self { name: self.name.clone(), cells, spelling, ..*self }
+    }
+
+    /// Adds another column's rows below. Numbers that meet text become text, as they were spelled.
+    pub(crate) fn append(&mut self, below: Self) -> Result<()> {
+        self.zero_padded |= below.zero_padded;
+        if let (Cells::Numbers(values), Cells::Numbers(more)) = (&mut self.cells, &below.cells) {
+            self.spelling.append(values.len(), below.spelling, more.len());
+            return values.append(more);
+        }
+        let could_be_dates = |cells: &Cells| match cells {
+            Cells::Numbers(values) => values.iter().all(f64::is_nan),
+            Cells::Text(_) => false,
+            Cells::Dates(_) => true,
+        };
+        let dates = could_be_dates(&self.cells) && could_be_dates(&below.cells);
+        let mut texts = match &mut self.cells {
+            Cells::Text(texts) | Cells::Dates(texts) => std::mem::take(texts),
+            Cells::Numbers(_) => self.spelled().into_owned(),
+        };
+        texts.extend(below.spelled().iter());
+        self.cells = if dates { Cells::Dates(texts) } else { Cells::Text(texts) };
+        self.spelling = Spelling::Double;
+        Ok(())
+    }
 }

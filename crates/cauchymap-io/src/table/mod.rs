@@ -4,6 +4,8 @@ mod block;
 mod column;
 mod cytometry;
 mod floats;
+mod sparse;
+mod spelling;
 mod texts;
 
 use std::ops::Range;
@@ -13,6 +15,9 @@ pub use block::{Block, Sparsity};
 pub use column::{Cells, Column};
 pub use cytometry::{Acquisition, Channel, Spillover};
 pub use floats::Floats;
+pub(crate) use floats::{append, either_precision, room_for};
+pub(crate) use sparse::Entries;
+pub(crate) use spelling::Spelling;
 pub use texts::{Texts, is_missing};
 
 use crate::error::{Result, ensure};

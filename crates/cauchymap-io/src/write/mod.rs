@@ -1,13 +1,19 @@
 //! From a map and its annotations to a file.
 
+mod delimited;
+mod fcs;
+mod npy;
+mod parquet;
 mod whole;
+mod xlsx;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 pub use whole::{abandon_writes, check_output, write_whole};
 
-use crate::error::{Result, bail};
-use crate::table::{Column, Source};
+use crate::error::{Error, Result, ensure};
+use crate::table::{Column, Floats, Origin, Source, Spelling, Table};
 
 /// The formats that a table is written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,9 +51,19 @@ impl TableFormat {
 
     /// Refuses, before the map is made, a table that this format could not hold: too many rows for a
     /// sheet, or FCS for an input that is not FCS.
-    pub fn check(self, table: &crate::Table) -> Result<()> {
-        let _ = table;
-        Ok(())
+    pub fn check(self, table: &Table) -> Result<()> {
+        match self {
+            Self::Xlsx => xlsx::check_rows(table.rows),
+            Self::Fcs => {
+                let events = matches!(table.origin, Origin::Cytometry(_));
+                ensure!(
+                    events && table.sources.iter().all(|source| source.path.is_file()),
+                    "only a map of FCS files can be written as FCS; write .csv or .parquet instead"
+                );
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -66,6 +82,94 @@ pub struct Output<'a> {
 
 /// Writes a table whole or not at all, in the format of the path's extension, and returns notes for the user.
 pub fn write_table(path: &Path, output: &Output) -> Result<Vec<String>> {
+    let Some(format) = TableFormat::of(path) else {
+        return Err(Error::Usage(format!(
+            "{} does not end in .csv, .tsv, .parquet, .xlsx, .npy or .fcs",
+            path.display()
+        )));
+    };
     check_output(path, output.inputs)?;
-    bail!("no writer yet for {}", path.display())
+    let (columns, mut notes) = (output.named_columns(), Vec::new());
+    let rows = output.results.first().map_or(0, Column::len);
+    ensure!(
+        columns.iter().all(|(_, column)| column.len() == rows)
+            && output.results.iter().all(|column| column.numbers().is_some()),
+        "the results must be numbers, and every column must have {rows} rows"
+    );
+    let results: Vec<_> =
+        output.results.iter().filter_map(|column| Some((column.name.as_str(), column.numbers()?))).collect();
+    match format {
+        _ if path.as_os_str() == "-" => {
+            let mut out = io::BufWriter::new(io::stdout().lock());
+            match delimited::write(&mut out, &columns, b',', &mut notes).and_then(|()| out.flush()) {
+                // The reader, such as `head`, has all that it wants.
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+                other => other.map_err(Error::writing(Path::new("standard output")))?,
+            }
+        }
+        TableFormat::Csv => write_whole(path, |out| delimited::write(out, &columns, b',', &mut notes))?,
+        TableFormat::Tsv => write_whole(path, |out| delimited::write(out, &columns, b'\t', &mut notes))?,
+        TableFormat::Parquet => {
+            write_whole(path, |out| parquet::write(out, &columns, results.len()).map_err(io::Error::other))?
+        }
+        TableFormat::Npy => write_whole(path, |out| npy::write(out, &results, rows))?,
+        TableFormat::Xlsx => {
+            xlsx::check_rows(rows)?;
+            write_whole(path, |out| {
+                out.write_all(&xlsx::workbook(&columns, &mut notes).map_err(io::Error::other)?)
+            })?;
+        }
+        TableFormat::Fcs => {
+            let events = fcs::Events::new(output.sources, &results, &mut notes)?;
+            write_whole(path, |out| events.write(out))?;
+        }
+    }
+    Ok(notes)
+}
+
+impl Output<'_> {
+    /// The results and then the annotations, each under a name of its own.
+    fn named_columns(&self) -> Vec<(String, &Column)> {
+        let mut named: Vec<_> = self.results.iter().map(|column| (column.name.clone(), column)).collect();
+        for column in self.annotations {
+            let mut name = column.name.clone();
+            let others =
+                |name: &str| self.annotations.iter().any(|other| other.name == name && name != column.name);
+            while self.results.iter().any(|result| result.name == name) || others(&name) {
+                name.push_str("_input");
+            }
+            named.push((name, column));
+        }
+        named
+    }
+}
+
+/// The values of a column that loses nothing as numbers: no leading zeros, no words, no integers too long.
+fn lossless_numbers(column: &Column) -> Option<&Floats> {
+    let values = column.numbers().filter(|_| !column.zero_padded)?;
+    let (Spelling::Single | Spelling::Double | Spelling::Decimals(_)) = column.spelling else {
+        let is_kept = |(text, value): (&str, f64)| match text.parse::<f64>() {
+            Ok(_) => text.len() < 16 || text.contains(['.', 'e', 'E']),
+            Err(_) => crate::is_missing(text) || !(value.is_nan() || text.starts_with(['<', '>', '≤', '≥'])),
+        };
+        return column.spelled().iter().zip(values.iter()).all(is_kept).then_some(values);
+    };
+    Some(values)
+}
+
+fn all_single<'a>(columns: impl IntoIterator<Item = &'a Floats>) -> bool {
+    columns.into_iter().all(|values| matches!(values, Floats::F32(_)))
+}
+
+/// Writes little-endian floats, row after row: of single precision if every column is.
+fn write_rows(out: &mut impl Write, columns: &[&Floats], rows: usize) -> io::Result<()> {
+    let single = all_single(columns.iter().copied());
+    let mut values = (0..rows).flat_map(|row| columns.iter().map(move |values| values.get(row)));
+    values.try_for_each(|value| {
+        if single {
+            out.write_all(&(value as f32).to_le_bytes())
+        } else {
+            out.write_all(&value.to_le_bytes())
+        }
+    })
 }

@@ -1,0 +1,147 @@
+//! A file, a pipe or standard input, with gzip undone.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use flate2::read::MultiGzDecoder;
+
+use super::ReadOptions;
+use super::guard::damaged;
+use crate::error::{Error, Result, ensure};
+use crate::table::room_for;
+
+type Stream = Box<dyn Read + Send>;
+
+/// The most bytes taken from a pipe or a gzip file for a format that must be held whole.
+const MAX_UNPACKED: u64 = 1 << 34;
+const TOO_LONG: &str = "16 GiB is the limit for a pipe or gzip; unpack it into a file first";
+
+pub(super) struct Input {
+    pub path: PathBuf,
+    start: Vec<u8>,
+    /// What follows `start`.
+    rest: Stream,
+    /// The file and its length, if it is an ordinary one and not gzipped.
+    plain: Option<(File, u64)>,
+}
+
+fn first_bytes(stream: &mut Stream) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    stream.take(512).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || -> io::Result<(Stream, _)> {
+            if path.as_os_str() == "-" {
+                return Ok((Box::new(io::stdin()), None));
+            }
+            let file = File::open(path)?;
+            let facts = file.metadata()?;
+            Ok((Box::new(file.try_clone()?), facts.is_file().then_some((file, facts.len()))))
+        };
+        let (mut rest, mut plain) = open().map_err(Error::reading(path))?;
+        let mut start = first_bytes(&mut rest).map_err(Error::reading(path))?;
+        if start.starts_with(b"\x1f\x8b") {
+            rest = Box::new(MultiGzDecoder::new(Cursor::new(start).chain(rest)));
+            start = first_bytes(&mut rest).map_err(damaged("gzip"))?;
+            plain = None;
+        }
+        ensure!(!start.is_empty(), "the file is empty; check the step that wrote it");
+        Ok(Self { path: path.into(), start, rest, plain })
+    }
+
+    /// The first few hundred bytes.
+    pub fn start(&self) -> &[u8] {
+        &self.start
+    }
+
+    /// The number of bytes, where it is known beforehand.
+    pub fn length(&self) -> Option<u64> {
+        self.plain.as_ref().map(|(_, length)| *length)
+    }
+
+    /// Names the formats that would otherwise be taken for damaged text.
+    pub fn refuse_other_formats(&self) -> Result<()> {
+        let known: [(&[&[u8]], &str); 6] = [
+            (
+                &[b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"],
+                "compressed, but not with gzip; unpack it first",
+            ),
+            (&[b"X\n\0\0", b"RDX2\n", b"RDX3\n"], "an R object; export it with write.csv or as .h5ad"),
+            (
+                &[b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"],
+                "a Python pickle; save it with numpy.save or to_parquet",
+            ),
+            (
+                &[b"MATLAB ", b"$FL2", b"<stata_dta>", b"SQLite format", b"FEA1"],
+                "another program's own format; export it as CSV",
+            ),
+            (
+                &[b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"],
+                "a web page or XML, not a table; download or export it again",
+            ),
+            (&[b"version https://git-lfs"], "a Git LFS pointer, not the data; run git lfs pull"),
+        ];
+        for (signatures, remedy) in known {
+            ensure!(
+                !signatures.iter().any(|signature| self.start.trim_ascii_start().starts_with(signature)),
+                "this is {remedy}"
+            );
+        }
+        ensure!(self.start.get(257..262) != Some(b"ustar"), "this is a tar archive; unpack it first");
+        Ok(())
+    }
+
+    pub fn into_reader(self) -> impl Read + Send {
+        Cursor::new(self.start).chain(self.rest)
+    }
+
+    /// A file to seek in; a pipe or a gzip file is copied to one that has no name.
+    pub fn into_file(mut self) -> Result<File> {
+        let path = self.path.clone();
+        let mut file = match self.plain.take() {
+            Some((file, _)) => file,
+            None => {
+                let mut file = tempfile::tempfile().map_err(Error::writing(&std::env::temp_dir()))?;
+                let copied =
+                    io::copy(&mut self.into_reader().take(MAX_UNPACKED), &mut file).map_err(stream_error)?;
+                ensure!(copied < MAX_UNPACKED, "{TOO_LONG}");
+                file
+            }
+        };
+        file.rewind().map_err(Error::reading(&path))?;
+        Ok(file)
+    }
+
+    pub fn into_text(self, options: &ReadOptions) -> Result<String> {
+        let mut bytes = room_for(self.length().map_or(0, |length| length as usize + 1))?;
+        let (most, mut reader) = (self.length().unwrap_or(0).max(MAX_UNPACKED), self.into_reader());
+        while (&mut reader).take(1 << 25).read_to_end(&mut bytes).map_err(stream_error)? > 0 {
+            options.check_cancelled()?;
+            ensure!(bytes.len() as u64 <= most, "{TOO_LONG}");
+        }
+        Ok(decode(bytes))
+    }
+}
+
+/// The error for a stream that ends early or cannot be unpacked.
+pub(super) fn stream_error(error: io::Error) -> Error {
+    Error::Data(match error.kind() {
+        io::ErrorKind::UnexpectedEof => "the file ends too soon; copy or download it again".into(),
+        io::ErrorKind::OutOfMemory => "the contents do not fit in memory; map a part of them".into(),
+        _ => format!("reading failed ({error}); copy or download the file again"),
+    })
+}
+
+/// UTF-8 as it is; anything else by its byte-order mark or the library's guess.
+pub(super) fn decode(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|not_utf8| {
+        let (bytes, mut detector) = (not_utf8.as_bytes(), EncodingDetector::new(Iso2022JpDetection::Deny));
+        detector.feed(&bytes[..bytes.len().min(not_utf8.utf8_error().valid_up_to() + (1 << 18))], false);
+        detector.guess(None, Utf8Detection::Deny).decode(bytes).0.into_owned()
+    })
+}

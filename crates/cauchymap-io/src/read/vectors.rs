@@ -1,0 +1,144 @@
+//! Columns whose cells are vectors, whether a format has lists or only texts such as `[0.1, 0.2]`.
+
+use rayon::prelude::*;
+
+use super::{ReadOptions, named_block};
+use crate::error::{Result, ensure};
+use crate::table::{Block, Cells, Floats, Table, Texts};
+
+/// A block that grows by a vector at a time.
+pub(super) struct Vectors {
+    name: String,
+    rows: usize,
+    /// Unknown while every vector has been missing.
+    length: Option<usize>,
+    expected_rows: usize,
+    values: Floats,
+}
+
+impl Vectors {
+    pub fn new(name: &str, expected_rows: usize) -> Self {
+        Self { name: name.into(), rows: 0, length: None, expected_rows, values: Floats::default() }
+    }
+
+    /// Counts a row, and gives the place to append its values. A length of 0 is a missing vector.
+    pub fn next_row(&mut self, length: usize) -> Result<&mut Floats> {
+        match self.length {
+            Some(usual) if length == 0 => self.values.pad(usual)?,
+            Some(usual) => {
+                ensure!(
+                    length == usual,
+                    "row {} has {length} numbers in `{}` where the rows above have {usual}; give every vector one length",
+                    self.rows + 1,
+                    self.name
+                );
+            }
+            None if length > 0 => {
+                self.length = Some(length);
+                self.values = Floats::with_room(self.expected_rows.saturating_mul(length))?;
+                self.values.pad(self.rows * length)?;
+            }
+            None => {}
+        }
+        self.rows += 1;
+        Ok(&mut self.values)
+    }
+
+    pub fn into_block(self) -> Block {
+        Block { vectors: true, ..Block::dense(self.name, self.values, self.rows, self.length.unwrap_or(0)) }
+    }
+}
+
+/// A column that could be the block.
+pub(super) struct Candidate {
+    pub name: String,
+    pub length: usize,
+    /// Its numbers are not all whole, as tokens and sizes are.
+    pub fractional: bool,
+}
+
+/// The one that the user named, or else the longest of fractional numbers; and the names of the others.
+pub(super) fn choose(
+    candidates: &[Candidate],
+    options: &ReadOptions,
+) -> Result<Option<(usize, Vec<String>)>> {
+    let mut names: Vec<_> = candidates.iter().map(|candidate| candidate.name.clone()).collect();
+    let merit = |&at: &usize| (candidates[at].fractional && candidates[at].length > 4, candidates[at].length);
+    let chosen = named_block(&names, options)?.or((0..names.len()).rev().max_by_key(merit));
+    Ok(chosen.map(|at| {
+        names.remove(at);
+        (at, names)
+    }))
+}
+
+/// Reads `[1, 2]`, `[[1, 2]]`, NumPy's `[1. 2.]` or PostgreSQL's `{1,2}`. A missing vector is empty.
+fn parse(text: &str) -> Option<Vec<f64>> {
+    if crate::is_missing(text) {
+        return Some(Vec::new());
+    }
+    let inside = text.trim().strip_prefix(['[', '{'])?.strip_suffix([']', '}'])?;
+    let words =
+        inside.as_bytes().split(|byte| matches!(byte, b',' | b'[' | b']') || byte.is_ascii_whitespace());
+    let number = |word: &[u8]| {
+        fast_float2::parse(word).ok().or(matches!(word, b"null" | b"None" | b"NULL").then_some(f64::NAN))
+    };
+    words.filter(|word| !word.is_empty()).map(number).collect()
+}
+
+fn candidate(name: &str, texts: &Texts) -> Option<Candidate> {
+    let given = texts.iter().filter(|text| !crate::is_missing(text));
+    let first: Vec<_> = given.take(8).map(parse).collect::<Option<_>>()?;
+    let length = first.iter().map(Vec::len).max()?;
+    let regular =
+        first.iter().filter(|vector| vector.len() == length || vector.is_empty()).count() + 1 >= first.len();
+    let fractional = first.iter().flatten().any(|value| value.fract() != 0.0);
+    (length > 1 && (regular && fractional || first.iter().all(|vector| vector.len() == length)))
+        .then(|| Candidate { name: name.into(), length, fractional })
+}
+
+/// Makes a column of texts that spell vectors into the table's block.
+pub(super) fn lift_from_text(table: &mut Table, options: &ReadOptions) -> Result<()> {
+    let (mut places, mut candidates) = (Vec::new(), Vec::new());
+    for (at, column) in table.columns.iter().enumerate() {
+        if let Cells::Text(texts) = &column.cells {
+            let first = texts.iter().next().unwrap_or_default();
+            ensure!(
+                !(first.starts_with('[')
+                    && first
+                        .split_once("...")
+                        .is_some_and(|(start, _)| parse(&format!("{start}]")).is_some_and(|v| v.len() == 3))),
+                "the vectors in `{}` were saved shortened, with `...`; convert them with .tolist() or save as Parquet",
+                column.name
+            );
+            if let Some(found) = candidate(&column.name, texts) {
+                places.push(at);
+                candidates.push(found);
+            }
+        }
+    }
+    let Some((chosen, others)) = choose(&candidates, options)? else { return Ok(()) };
+    let column = table.columns.remove(places[chosen]);
+    table.columns.retain(|column| {
+        !candidates.iter().any(|other| other.length > MAX_CARRIED && other.name == column.name)
+    });
+    let (texts, mut vectors) = (column.spelled(), Vectors::new(&column.name, table.rows));
+    for first in (0..table.rows).step_by(1024) {
+        options.check_cancelled()?;
+        let parsed: Vec<_> =
+            (first..table.rows.min(first + 1024)).into_par_iter().map(|row| parse(texts.get(row))).collect();
+        for (row, vector) in (first + 1..).zip(parsed) {
+            ensure!(
+                vector.is_some(),
+                "row {row} of `{}` is not a list of numbers; mend or empty that cell",
+                column.name
+            );
+            let vector = vector.unwrap_or_default();
+            vectors.next_row(vector.len())?.extend(&vector)?;
+        }
+    }
+    (table.block, table.other_blocks) = (Some(vectors.into_block()), others);
+    Ok(())
+}
+
+/// The longest other vectors that are carried to the output as text.
+pub(super) const MAX_CARRIED: usize = 16;
