@@ -72,7 +72,8 @@ pub struct Options {
     pub metric: Metric,
     /// Reduce the features to this many principal components first.
     pub pca: Option<usize>,
-    /// The share of true neighbours that the search aims for; 1 makes it exact.
+    /// The share of true neighbours that the search must find: 0.9. It goes on to 0.99 while that is cheap,
+    /// and 1 makes it exact.
     pub recall: f64,
     /// How the forces are computed.
     pub method: Method,
@@ -111,7 +112,7 @@ impl Default for Options {
             perplexity: None,
             metric: Metric::default(),
             pca: None,
-            recall: crate::tune("RECALL", 0.97),
+            recall: crate::tune("RECALL", 0.9),
             method: Method::default(),
             angle: 0.5,
             init: Init::default(),

@@ -172,7 +172,8 @@ impl Model {
         if let (Some(features), None) = (&self.parts.features, self.lookup.get()) {
             let build = |job: &Job| {
                 Ok((
-                    Index::build(features, self.parts.metric, count, Options::default().recall, job)?,
+                    Index::build(features, self.parts.metric, count, job)?
+                        .narrowed(Options::default().recall, job)?,
                     Twins::new(features, job)?,
                 ))
             };

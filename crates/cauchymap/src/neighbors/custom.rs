@@ -69,6 +69,10 @@ impl Space for CustomSpace<'_> {
     fn scanner<'a>(&'a self, queries: &'a [u32], _precise: bool) -> Box<dyn Scanner + 'a> {
         Box::new((self, queries))
     }
+
+    fn cost(&self) -> f64 {
+        20.0
+    }
 }
 
 impl Scanner for (&CustomSpace<'_>, &[u32]) {

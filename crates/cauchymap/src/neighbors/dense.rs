@@ -62,6 +62,10 @@ impl Space for DenseSpace<'_> {
             _ => Box::new(Direct { space: *self, ones: ones(self.index.metric, rows.iter()), rows }),
         }
     }
+
+    fn cost(&self) -> f64 {
+        1.5 + self.index.rows.width as f64 / if self.index.codes.is_some() { 16.0 } else { 8.0 }
+    }
 }
 
 /// The chosen items, in an array on the stack.

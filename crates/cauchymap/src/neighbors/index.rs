@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::dense::{DenseIndex, DenseSpace};
 use super::route::Width;
-use super::search::{Search, Truth};
+use super::search::Search;
 use super::sparse::SparseSpace;
 use crate::error::Result;
 use crate::graph::Graph;
@@ -26,15 +26,15 @@ pub(crate) struct Index {
     cells: Cells,
     stored: Stored,
     count: usize,
+    /// How widely new rows search.
     width: Width,
-    truth: Option<Truth>,
     /// The matrix's row at each place of the index.
     pub order: Vec<u32>,
 }
 
 impl Index {
-    /// An index that finds this share of each row's `count` nearest rows.
-    pub fn build(matrix: &Matrix, metric: Metric, count: usize, recall: f64, job: &Job) -> Result<Self> {
+    /// An index for each row's `count` nearest rows.
+    pub fn build(matrix: &Matrix, metric: Metric, count: usize, job: &Job) -> Result<Self> {
         let t = std::time::Instant::now();
         let frame = Frame::fit(matrix, metric);
         let (cells, order, stored) =
@@ -61,12 +61,13 @@ impl Index {
                 }
             };
         crate::lap("codes", t);
-        let mut index = Self { frame, cells, stored, count, width: Width::EVERYTHING, truth: None, order };
-        let work = matrix.stored() / matrix.rows();
-        (index.width, index.truth) =
-            index.searching(None, job, |search| search.calibrate(recall, work, job))?;
-        crate::lap(&format!("calibrate {:?} of {}", index.width, index.cells.len()), t);
-        Ok(index)
+        Ok(Self { frame, cells, stored, count, width: Width::EVERYTHING, order })
+    }
+
+    /// The same index, searching just widely enough for new rows to find this share of their neighbours.
+    pub fn narrowed(self, recall: f64, job: &Job) -> Result<Self> {
+        let truth = self.searching(None, job, |search| search.sample(recall, job))?;
+        Ok(Self { width: truth.map_or(Width::EVERYTHING, |truth| truth.width), ..self })
     }
 
     /// What a distance of 1 in the graphs is in the user's units.
@@ -75,10 +76,8 @@ impl Index {
     }
 
     /// The neighbours of the index's own rows, and the share of the true ones that they hold.
-    pub fn own_neighbors(&self, job: &Job) -> Result<(Graph, f64)> {
-        let graph = self.searching(None, job, |search| search.run(self.width, true, job))?;
-        let recall = self.truth.as_ref().map_or(1.0, |truth| truth.recall_of(&graph));
-        Ok((graph, recall))
+    pub fn own_neighbors(&self, recall: f64, job: &Job) -> Result<(Graph, f64)> {
+        self.searching(None, job, |search| search.own_neighbors(recall, job))
     }
 
     /// The neighbours of some rows of another matrix, as places in the index.

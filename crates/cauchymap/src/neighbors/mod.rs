@@ -8,13 +8,17 @@ mod codes;
 mod custom;
 mod dense;
 mod index;
+mod mutual;
 mod panels;
+
 mod route;
 mod scan;
 mod search;
 mod shortlist;
 mod sparse;
 pub(crate) mod supplied;
+
+use rayon::prelude::*;
 
 pub(crate) use index::Index;
 
@@ -25,6 +29,7 @@ use crate::metric::{Distance, Metric};
 use crate::plan::{Input, Plan};
 use crate::rows::Frame;
 use crate::runner::{Job, Runner, Stage};
+use crate::simd::dispatch;
 
 /// Each row's nearest other rows and their distances.
 #[derive(Debug, Clone)]
@@ -48,8 +53,8 @@ impl Neighbors {
         let count = plan.neighbors;
         runner.run(Stage::Neighbors, |job| match input {
             Input::Features(matrix) => {
-                let index = Index::build(matrix, plan.metric.unwrap_or_default(), count, plan.recall, job)?;
-                let (graph, recall) = index.own_neighbors(job)?;
+                let index = Index::build(matrix, plan.metric.unwrap_or_default(), count, job)?;
+                let (graph, recall) = index.own_neighbors(plan.recall, job)?;
                 Ok(Self { graph, unit: index.unit(), order: index.order, from_features: true, recall })
             }
             Input::Distances(matrix) => {
@@ -73,29 +78,20 @@ impl Neighbors {
         let guide = Frame::fit(&coordinates, Metric::Euclidean).dense(&coordinates, &all, job)?;
         let (cells, order) = cells::Cells::build(&guide, job)?;
         let space = custom::CustomSpace { distance: &distance, cells: &cells, order: &order };
-        let search = search::Search { space: &space, cells: &cells, guide: &guide.select(&order), count };
-        let (width, truth) = search.calibrate(recall, 1000, job)?;
-        let graph = search.run(width, true, job)?;
+        let guide = guide.select(&order);
+        let (graph, recall) = search::Search { space: &space, cells: &cells, guide: &guide, count }
+            .own_neighbors(recall, job)?;
         distance.verdict()?;
-        let recall = truth.map_or(1.0, |truth| truth.recall_of(&graph));
         Ok(Self { graph, order, unit: 1.0, from_features: false, recall })
     }
 
     fn nearest(&self, count: usize, job: &Job) -> Result<Self> {
-        use rayon::prelude::*;
-
-        use crate::simd::dispatch;
-
         let mut graph =
             Graph::with_lengths((0..self.rows()).map(|row| self.graph.row(row).0.len().min(count)));
         graph.blocks(self.graph.tasks()).into_par_iter().try_for_each(|mut block| {
             let mut list = shortlist::Shortlist::default();
             for row in block.rows.clone() {
-                let (all_ends, all_distances) = self.graph.row(row);
-                list.reset(all_ends.len());
-                list.len = all_ends.len();
-                list.rows[..list.len].copy_from_slice(all_ends);
-                list.keys[..list.len].copy_from_slice(all_distances);
+                list.fill(self.graph.row(row));
                 dispatch!(job.level, simd => list.trim(simd, count, count));
                 let (ends, distances) = block.row(row);
                 ends.copy_from_slice(&list.rows[..list.len]);

@@ -5,6 +5,7 @@
 //! neighbourhood, so one cut-off on the score spends the work where neighbours are likeliest.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -28,31 +29,55 @@ pub(super) struct Width {
 
 impl Width {
     pub const EVERYTHING: Self = Self { candidates: usize::MAX, cutoff: f32::MAX };
+}
 
-    /// The least width at which the sampled rows would find this share of their true neighbours.
-    pub fn reaching(
-        recall: f64,
-        cells: &Cells,
-        guide: &Dense,
-        sampled: &[u32],
-        truth: &Graph,
-        job: &Job,
-    ) -> Result<Self> {
+/// What it takes for sampled rows to find their true neighbours.
+pub(super) struct Needs {
+    /// For each true neighbour, its cell's rank and score.
+    neighbors: Vec<(u32, f32)>,
+    /// The score and the size of each cell, for some of the rows.
+    cells: Vec<(f32, u32)>,
+    rows: usize,
+}
+
+impl Needs {
+    pub fn measure(cells: &Cells, guide: &Dense, sampled: &[u32], truth: &Graph, job: &Job) -> Result<Self> {
+        const EVERY: usize = 8;
         let everything = Candidates::all(cells);
         let of_row = |(at, &row): (usize, &u32)| {
-            let rank = crate::graph::inverse(&cells.nearest(job.level, cells.cell_of(row), usize::MAX));
+            let home = cells.cell_of(row);
+            let rank = crate::graph::inverse(&cells.nearest(job.level, home, usize::MAX));
             let mut scores = Vec::new();
             everything.score(job.level, &[guide.row(row as usize)], &mut scores);
+            scores[home] = f32::MIN;
             let holders = truth.row(at).0.iter().map(|&neighbor| cells.cell_of(neighbor));
-            job.check().map(|()| holders.map(|cell| (rank[cell], scores[cell])).collect::<Vec<_>>())
+            let sizes = (0..cells.len())
+                .filter(|_| at % EVERY == 0)
+                .map(|cell| (scores[cell], cells.span(cell).len() as u32));
+            job.check().map(|()| (holders.map(|cell| (rank[cell], scores[cell])).collect(), sizes.collect()))
         };
-        let needs = sampled.par_iter().enumerate().map(of_row).collect::<Result<Vec<_>>>()?.concat();
+        let (neighbors, sizes): (Vec<Vec<_>>, Vec<Vec<_>>) =
+            sampled.par_iter().enumerate().map(of_row).collect::<Result<_>>()?;
+        Ok(Self { neighbors: neighbors.concat(), cells: sizes.concat(), rows: sampled.len().div_ceil(EVERY) })
+    }
+
+    /// The least width that finds this share of the neighbours.
+    pub fn width(&self, recall: f64) -> Width {
         // A fifth of the loss goes to the choice of candidates, and the rest to the cut-off.
-        let last =
-            quantile(&mut needs.iter().map(|need| need.0).collect::<Vec<_>>(), 1.0 - (1.0 - recall) / 5.0);
-        let candidates = (last as usize + 1).next_multiple_of(PANEL);
+        let mut ranks: Vec<u32> = self.neighbors.iter().map(|need| need.0).collect();
+        let candidates =
+            (quantile(&mut ranks, 1.0 - (1.0 - recall) / 5.0) as usize + 1).next_multiple_of(PANEL);
         let score = |&(rank, score): &(u32, f32)| if (rank as usize) < candidates { score } else { f32::MAX };
-        Ok(Self { candidates, cutoff: quantile(&mut needs.iter().map(score).collect::<Vec<_>>(), recall) })
+        Width {
+            candidates,
+            cutoff: quantile(&mut self.neighbors.iter().map(score).collect::<Vec<_>>(), recall),
+        }
+    }
+
+    /// About how many rows a query scans at a width.
+    pub fn scanned(&self, width: Width) -> f64 {
+        let within = self.cells.iter().filter(|cell| cell.0 <= width.cutoff);
+        within.map(|cell| f64::from(cell.1)).sum::<f64>() / self.rows as f64
     }
 }
 
@@ -62,9 +87,9 @@ pub(super) struct Candidates<'a> {
     sizes: Vec<usize>,
     spreads: Vec<f32>,
     centres: Cow<'a, Panels>,
-    /// Whether the first cell holds the queries. It is always scanned: a small group far from every centre
-    /// has its neighbours there.
-    from_home: bool,
+    /// For rows of the index, the candidate that holds each query. It is always scanned: a small group far
+    /// from every centre has its neighbours there.
+    homes: Vec<usize>,
 }
 
 /// For each candidate cell, the queries that scan it. The first round sets each query's threshold.
@@ -75,19 +100,23 @@ impl<'a> Candidates<'a> {
         Self::new(cells, (0..cells.len() as u32).collect(), Cow::Borrowed(&cells.panels))
     }
 
-    /// The `count` cells nearest to `home`, or as many more as it takes to hold `rows` rows.
-    pub fn near(level: Level, cells: &'a Cells, home: usize, mut count: usize, rows: usize) -> Self {
-        loop {
-            let chosen = cells.nearest(level, home, count);
-            if count >= cells.len()
-                || chosen.iter().map(|&cell| cells.span(cell as usize).len()).sum::<usize>() >= rows
-            {
-                let centres =
-                    Panels::new(cells.centres.width, chosen.iter().map(|&c| cells.centres.row(c as usize)));
-                return Self { from_home: true, ..Self::new(cells, chosen, Cow::Owned(centres)) };
-            }
-            count *= 2;
+    /// For the rows of some cells: those cells, then the `count` nearest to each, nearest first, or as many
+    /// more as it takes to hold `rows` rows.
+    pub fn near(level: Level, cells: &'a Cells, homes: Range<usize>, count: usize, rows: usize) -> Self {
+        let lists: Vec<Vec<u32>> = homes.clone().map(|home| cells.nearest(level, home, count)).collect();
+        let mut listed = vec![false; cells.len()];
+        let by_rank = (0..lists[0].len()).flat_map(|rank| lists.iter().map(move |list| list[rank]));
+        let chosen: Vec<u32> =
+            by_rank.filter(|&cell| !std::mem::replace(&mut listed[cell as usize], true)).collect();
+        if count < cells.len()
+            && chosen.iter().map(|&cell| cells.span(cell as usize).len()).sum::<usize>() < rows
+        {
+            return Self::near(level, cells, homes, 2 * count, rows);
         }
+        let centres =
+            Panels::new(cells.centres.width, chosen.iter().map(|&cell| cells.centres.row(cell as usize)));
+        let homes = homes.enumerate().flat_map(|(at, home)| cells.span(home).map(move |_| at)).collect();
+        Self { homes, ..Self::new(cells, chosen, Cow::Owned(centres)) }
     }
 
     fn new(all: &Cells, cells: Vec<u32>, centres: Cow<'a, Panels>) -> Self {
@@ -98,7 +127,7 @@ impl<'a> Candidates<'a> {
             cells,
             spreads,
             centres,
-            from_home: false,
+            homes: Vec::new(),
         }
     }
 
@@ -117,9 +146,7 @@ impl<'a> Candidates<'a> {
                 ((average - gamma) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
             }
             scores[self.cells.len()..].fill(f32::INFINITY);
-            if self.from_home {
-                scores[0] = f32::MIN;
-            }
+
             scores[nearest] = f32::NEG_INFINITY;
         });
         stride
@@ -134,6 +161,9 @@ impl<'a> Candidates<'a> {
             let stride = self.score(level, queries, &mut scores);
             dispatch!(level, simd => for (at, scores) in scores.chunks_mut(stride).take(queries.len()).enumerate() {
                 let query = (batch * 32 + at) as u32;
+                if let Some(&home) = self.homes.get(query as usize) {
+                    scores[home] = scores[home].min(f32::MIN);
+                }
                 let mut reached = 0;
                 for (first, scores) in (0..).step_by(PANEL).zip(scores.chunks_exact_mut(PANEL)) {
                     let mut within = f32x16::from_slice(simd, scores).simd_le(cutoff).to_bitmask();

@@ -16,6 +16,9 @@ const SPARE: usize = 2;
 pub(super) trait Space: Sync {
     /// A scanner for these queries. A `precise` one must always [`settle`](Scanner::settle).
     fn scanner<'a>(&'a self, queries: &'a [u32], precise: bool) -> Box<dyn Scanner + 'a>;
+
+    /// About how many cycles the scan of one pair of rows costs.
+    fn cost(&self) -> f64;
 }
 
 /// Measures one block of queries, which it numbers from 0.

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::cells::Cells;
-use super::route::{Candidates, Width};
+
+use super::route::{Candidates, Needs, Width};
 use super::scan::{Scan, Space};
 use super::shortlist::Shortlist;
 use crate::error::Result;
@@ -11,6 +12,13 @@ use crate::graph::{Graph, stretches};
 use crate::rows::Dense;
 use crate::runner::{Job, PerThread};
 use crate::sampling::sample;
+
+/// The search goes on past the recall that was asked for, up to this one, while it is cheap.
+const AMPLE_RECALL: f64 = 0.99;
+/// The cycles that a row's search may take and be cheap: a part of what its descent takes.
+const CHEAP_ROW: f64 = 16_000.0;
+/// Up to this many rows, all pairs are compared whatever they cost.
+const FEW_ROWS: usize = 4096;
 
 /// Cells over a space. The guide holds the dense coordinates, of the queries, that the cells were made in.
 pub(super) struct Search<'a> {
@@ -24,6 +32,8 @@ pub(super) struct Search<'a> {
 pub(super) struct Truth {
     rows: Vec<u32>,
     graph: Graph,
+    /// How widely the other rows should search.
+    pub width: Width,
 }
 
 impl Truth {
@@ -38,15 +48,51 @@ impl Truth {
 }
 
 impl Search<'_> {
-    /// The width that reaches a recall, and the sample that it was measured on: none where comparing all
-    /// pairs is cheap or is asked for. `work` is the number of values in a row.
-    pub fn calibrate(&self, recall: f64, work: usize, job: &Job) -> Result<(Width, Option<Truth>)> {
+    /// The neighbours of the index's own rows, and the share of the true ones that they hold.
+    pub fn own_neighbors(&self, recall: f64, job: &Job) -> Result<(Graph, f64)> {
+        let truth = self.sample(recall, job)?;
+        let mut graph = self.run(truth.as_ref().map_or(Width::EVERYTHING, |truth| truth.width), true, job)?;
+        crate::lap(
+            &format!(
+                "{:?} per row {}",
+                truth.as_ref().map(|t| t.width),
+                crate::SCANNED.load(std::sync::atomic::Ordering::Relaxed) / graph.rows()
+            ),
+            std::time::Instant::now(),
+        );
+        let Some(truth) = truth else { return Ok((graph, 1.0)) };
+        let t = std::time::Instant::now();
+        let near = |graph: &Graph| {
+            truth
+                .rows
+                .iter()
+                .enumerate()
+                .map(|(at, &row)| {
+                    let mut e: Vec<_> = truth.graph.row(at).1.iter().zip(truth.graph.row(at).0).collect();
+                    e.sort_by(|a, b| a.0.total_cmp(b.0));
+                    e[..10].iter().filter(|e| graph.row(row as usize).0.contains(e.1)).count()
+                })
+                .sum::<usize>() as f64
+                / truth.rows.len() as f64
+                / 10.0
+        };
+        if std::env::var("LAP").is_ok() {
+            crate::lap(&format!("before {:.3} {:.3}", truth.recall_of(&graph), near(&graph)), t);
+        }
+        super::mutual::complete(&mut graph, job)?;
+        let found = truth.recall_of(&graph);
+        if std::env::var("LAP").is_ok() {
+            crate::lap(&format!("after {found:.3} {:.3}", near(&graph)), t);
+        }
+        Ok((graph, found))
+    }
+
+    /// Searches a sample of the index's rows exactly. `None` where all pairs are cheap or are asked for.
+    pub fn sample(&self, recall: f64, job: &Job) -> Result<Option<Truth>> {
         let rows = self.guide.len();
-        if recall >= 1.0
-            || rows <= 4096.max(16 * self.count)
-            || rows * (work + 32) <= crate::tune("EXACT", 500_000.0) as usize
-        {
-            return Ok((Width::EVERYTHING, None));
+        let cheap = crate::tune("CHEAP", CHEAP_ROW) / self.space.cost();
+        if recall >= 1.0 || rows <= FEW_ROWS.max(16 * self.count).max(2 * cheap as usize) {
+            return Ok(None);
         }
         let sampled = sample(rows, (rows / 256).clamp(192, 512).next_multiple_of(64), 7);
         let mut graph = Graph::with_lengths(sampled.iter().map(|_| self.count));
@@ -56,8 +102,14 @@ impl Search<'_> {
             let scan = self.scan(&sampled[block.rows], true);
             scan.run(&everything.cells, rounds, &mut Vec::new(), (block.ends, block.values), job)
         })?;
-        let width = Width::reaching(recall, self.cells, self.guide, &sampled, &graph, job)?;
-        Ok((width, Some(Truth { rows: sampled, graph })))
+        let needs = Needs::measure(self.cells, self.guide, &sampled, &graph, job)?;
+        let wider = (1..=8).map(|step| {
+            needs.width(recall + (AMPLE_RECALL.max(recall) - recall) * (f64::from(step) / 8.0).sqrt())
+        });
+        let budget = cheap * (self.count as f64 / 90.0).max(1.0);
+        let width =
+            wider.take_while(|&width| needs.scanned(width) <= budget).last().unwrap_or(needs.width(recall));
+        Ok(Some(Truth { rows: sampled, graph, width }))
     }
 
     fn scan<'a>(&'a self, queries: &'a [u32], own_rows: bool) -> Scan<'a> {
@@ -66,19 +118,25 @@ impl Search<'_> {
 
     /// The neighbours of every query: the index's own rows a cell at a time, or new rows in blocks.
     pub fn run(&self, width: Width, own_rows: bool, job: &Job) -> Result<Graph> {
-        let mut graph = Graph::with_lengths((0..self.guide.len()).map(|_| self.count));
+        let rows = self.guide.len();
+        let mut graph = Graph::with_lengths((0..rows).map(|_| self.count));
+        // A cell's rows are read once for each block, so costly rows go in larger blocks.
+        let homes = stretches(
+            self.cells.len(),
+            (self.space.cost() / crate::tune("HOMES", 8.0)).clamp(1.0, 6.0) as usize,
+        );
         let blocks = match own_rows {
-            true => (0..self.cells.len()).map(|cell| self.cells.span(cell)).collect(),
-            false => {
-                stretches(self.guide.len(), self.guide.len().div_ceil(rayon::current_num_threads()).min(512))
-            }
+            true => homes
+                .iter()
+                .map(|homes| self.cells.span(homes.start).start..self.cells.span(homes.end - 1).end)
+                .collect(),
+            false => stretches(rows, rows.div_ceil(rayon::current_num_threads()).min(512)),
         };
-        let lists = PerThread::<Vec<Shortlist>>::new();
-        let enough = 2 * (self.count + 1);
-        job.expect(self.guide.len());
-        graph.blocks(blocks).into_par_iter().enumerate().try_for_each(|(home, block)| {
+        let (lists, enough) = (PerThread::<Vec<Shortlist>>::new(), 2 * (self.count + 1));
+        job.expect(rows);
+        graph.blocks(blocks).into_par_iter().enumerate().with_max_len(2).try_for_each(|(at, block)| {
             let candidates = match own_rows {
-                true => Candidates::near(job.level, self.cells, home, width.candidates, enough),
+                true => Candidates::near(job.level, self.cells, homes[at].clone(), width.candidates, enough),
                 false => Candidates::all(self.cells),
             };
             let guides: Vec<&[f32]> = block.rows.clone().map(|row| self.guide.row(row)).collect();
@@ -92,8 +150,13 @@ impl Search<'_> {
                 std::sync::atomic::Ordering::Relaxed,
             );
             let queries: Vec<u32> = block.rows.map(|row| row as u32).collect();
-            let into = (block.ends, block.values);
-            self.scan(&queries, own_rows).run(&candidates.cells, rounds, &mut lists.mine(), into, job)?;
+            self.scan(&queries, own_rows).run(
+                &candidates.cells,
+                rounds,
+                &mut lists.mine(),
+                (block.ends, block.values),
+                job,
+            )?;
             job.tick(queries.len())
         })?;
         Ok(graph)

@@ -21,6 +21,14 @@ impl Shortlist {
         (self.len, self.wanted, self.threshold) = (0, wanted, f32::INFINITY);
     }
 
+    /// Starts afresh with these rows and their keys.
+    pub fn fill(&mut self, (rows, keys): (&[u32], &[f32])) {
+        self.reset(rows.len());
+        self.len = rows.len();
+        self.rows[..self.len].copy_from_slice(rows);
+        self.keys[..self.len].copy_from_slice(keys);
+    }
+
     /// Considers consecutive rows from `first` on. The keys come in whole sixteens.
     #[inline(always)]
     pub fn offer<S: Simd>(&mut self, simd: S, keys: &[f32], first: u32) {

@@ -140,6 +140,11 @@ impl Space for SparseSpace<'_> {
         };
         Box::new(Grouped { space: *self, queries, groups })
     }
+
+    fn cost(&self) -> f64 {
+        let values = self.rows.entries.ends.len() as f64 / self.rows.entries.rows() as f64;
+        4.0 + values * if self.metric == Metric::Chebyshev { 12.0 } else { 0.25 }
+    }
 }
 
 impl Scanner for Grouped<'_> {

@@ -1,0 +1,8 @@
+//! The public interface against plain references, and on inputs that are hard to map.
+
+mod affinities;
+mod hard_inputs;
+mod maps;
+mod neighbors;
+mod placement;
+mod support;
