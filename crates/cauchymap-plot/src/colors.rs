@@ -1,0 +1,170 @@
+//! From a column's values to a colour for each row.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use crate::mark::{Rgb, rgb};
+
+/// Ten chosen colours, then each next one as far as possible in Oklab from all before it, from white and
+/// from [`GREY`] (the method of Glasbey et al. 2007).
+const PALETTE: [u32; 40] = [
+    0x2a6fbb, 0xf28a1e, 0x2f9e44, 0xd6302f, 0x9460d0, 0x80502c, 0xf07fc0, 0x28bfd4, 0xb5bd22, 0x24305e,
+    0x800060, 0x004000, 0x4800c0, 0x00f8b0, 0xd01098, 0x600000, 0x007060, 0xb08078, 0x88a0f8, 0x30d020,
+    0x705080, 0x8800b0, 0xe060f8, 0x908010, 0x5058f8, 0x000890, 0xf8c878, 0x500078, 0x88b088, 0xf8b8f8,
+    0x981828, 0xb05078, 0x5890a0, 0xf8a098, 0xa0f000, 0xf84080, 0x007000, 0x20f0f8, 0xb0e0a0, 0xb86000,
+];
+
+/// Viridis (Smith and van der Walt, CC0) at every tenth.
+const RAMP: [u32; 11] = [
+    0x440154, 0x482374, 0x404387, 0x345e8d, 0x29788e, 0x20908c, 0x22a784, 0x44be70, 0x79d151, 0xbdde26,
+    0xfde724,
+];
+
+/// Rows with no value, and classes too rare for the palette.
+pub(crate) const GREY: Rgb = rgb(0xc8c8c8);
+pub(crate) const PLAIN: Rgb = rgb(PALETTE[0]);
+
+/// The colour at a share of the way up the colour bar.
+pub(crate) fn ramp(share: f64) -> Rgb {
+    let place = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f64;
+    let below = (place as usize).min(RAMP.len() - 2);
+    let (low, high, part) = (rgb(RAMP[below]), rgb(RAMP[below + 1]), place - below as f64);
+    std::array::from_fn(|c| (f64::from(low[c]) * (1.0 - part) + f64::from(high[c]) * part).round() as u8)
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Class {
+    pub name: String,
+    pub rows: usize,
+    pub color: Rgb,
+}
+
+/// What the colours mean.
+#[derive(Debug, Clone)]
+pub(crate) enum Key {
+    /// Grey classes come last.
+    Classes(Vec<Class>),
+    /// The ends of the colour bar, and whether values lie beyond each.
+    Range { ends: [f64; 2], beyond: [bool; 2], missing: usize },
+}
+
+/// A colour for each row, and the legend that explains them.
+#[derive(Debug, Clone)]
+pub struct Colors {
+    pub(crate) title: String,
+    pub(crate) key: Key,
+    pub(crate) of_row: Vec<Rgb>,
+}
+
+impl Colors {
+    /// One colour a class, for the 40 largest classes; the others, and rows with no class, are grey.
+    pub fn categories<S: AsRef<str>>(title: &str, values: impl IntoIterator<Item = Option<S>>) -> Self {
+        let mut found: Vec<Class> = Vec::new();
+        let mut code_of: HashMap<String, usize> = HashMap::new();
+        let mut encode = |name: &str| {
+            let code = code_of.get(name).copied().unwrap_or_else(|| {
+                code_of.insert(name.to_owned(), found.len());
+                found.push(Class { name: name.to_owned(), rows: 0, color: GREY });
+                found.len() - 1
+            });
+            found[code].rows += 1;
+            code
+        };
+        let codes: Vec<Option<usize>> = values.into_iter().map(|v| v.map(|v| encode(v.as_ref()))).collect();
+
+        let mut order: Vec<usize> = (0..found.len()).collect();
+        order.sort_by_key(|&code| Reverse(found[code].rows));
+        let rare = order.split_off(order.len().min(PALETTE.len()));
+        order.sort_by(|&a, &b| natural_order(&found[a].name, &found[b].name));
+        for (&code, hex) in order.iter().zip(PALETTE) {
+            found[code].color = rgb(hex);
+        }
+
+        let mut classes: Vec<Class> = order.iter().map(|&code| found[code].clone()).collect();
+        let greys = [
+            (format!("{} more", rare.len()), rare.iter().map(|&code| found[code].rows).sum()),
+            ("no value".to_owned(), codes.iter().filter(|code| code.is_none()).count()),
+        ];
+        classes.extend(greys.into_iter().filter(|g| g.1 > 0).map(|(name, rows)| Class {
+            name,
+            rows,
+            color: GREY,
+        }));
+        let of_row = codes.iter().map(|code| code.map_or(GREY, |code| found[code].color)).collect();
+        Self { title: title.to_owned(), key: Key::Classes(classes), of_row }
+    }
+
+    /// A colour bar. A few far values do not stretch it, and NaN is grey.
+    pub fn numbers(title: &str, values: &[f64]) -> Self {
+        let mut known: Vec<f64> = values.iter().copied().filter(|v| v.is_finite()).collect();
+        if known.is_empty() {
+            return Self::categories(title, values.iter().map(|_| None::<&str>));
+        }
+        let (last, tail) = (known.len() - 1, known.len() / 100);
+        let [least, low, high, most] =
+            [0, tail, last - tail, last].map(|rank| *known.select_nth_unstable_by(rank, f64::total_cmp).1);
+        let slack = if high > low { (high - low) / 4.0 } else { f64::INFINITY };
+        let beyond = [low - least > slack, most - high > slack];
+        let ends = [if beyond[0] { low } else { least }, if beyond[1] { high } else { most }];
+        let share =
+            |value: f64| if ends[1] > ends[0] { (value - ends[0]) / (ends[1] - ends[0]) } else { 0.5 };
+        let of_row = values.iter().map(|&v| if v.is_finite() { ramp(share(v)) } else { GREY }).collect();
+        let key = Key::Range { ends, beyond, missing: values.len() - known.len() };
+        Self { title: title.to_owned(), key, of_row }
+    }
+
+    /// The number of rows that have a colour.
+    pub fn rows(&self) -> usize {
+        self.of_row.len()
+    }
+}
+
+/// Numbers by value, then text with its runs of digits by value: `-1`, `2`, `10`, `day 2`, `day 10`.
+fn natural_order(a: &str, b: &str) -> std::cmp::Ordering {
+    let number = |text: &str| text.parse::<f64>().ok().filter(|v| v.is_finite()).unwrap_or(f64::INFINITY);
+    let padded = |text: &str| -> String {
+        let letters: Vec<char> = text.to_lowercase().chars().collect();
+        let runs = letters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        runs.map(|run| {
+            let width = if run[0].is_ascii_digit() { 20 } else { 0 };
+            format!("{:0>width$}", String::from_iter(run))
+        })
+        .collect()
+    };
+    number(a).total_cmp(&number(b)).then_with(|| padded(a).cmp(&padded(b))).then(a.cmp(b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(colors: &Colors) -> Vec<&str> {
+        let Key::Classes(classes) = &colors.key else { panic!("not classes") };
+        classes.iter().map(|class| class.name.as_str()).collect()
+    }
+
+    #[test]
+    fn classes_come_in_natural_order_whatever_the_row_order() {
+        let mut values = [Some("day 10"), Some("10"), None, Some("Day 2"), Some("-1"), Some("2")];
+        let forward = Colors::categories("", values);
+        assert_eq!(names(&forward), ["-1", "2", "10", "Day 2", "day 10", "no value"]);
+        values.reverse();
+        assert!(Colors::categories("", values).of_row.iter().rev().eq(&forward.of_row));
+    }
+
+    #[test]
+    fn the_rarest_classes_share_grey() {
+        let colors = Colors::categories("", (0..50).chain(10..50).map(|class| Some(class.to_string())));
+        assert_eq!(names(&colors).last(), Some(&"10 more"));
+        assert!(colors.of_row[..10].iter().all(|&c| c == GREY) && !colors.of_row[10..].contains(&GREY));
+    }
+
+    #[test]
+    fn one_far_value_does_not_stretch_the_bar() {
+        let values: Vec<f64> = (0..999).map(f64::from).chain([1e9, f64::NAN]).collect();
+        let Key::Range { ends, beyond, missing } = Colors::numbers("", &values).key else {
+            panic!("no range")
+        };
+        assert_eq!((ends, beyond, missing), ([0.0, 989.0], [false, true], 1));
+    }
+}
