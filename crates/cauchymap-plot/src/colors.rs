@@ -22,6 +22,7 @@ const RAMP: [u32; 11] = [
 
 /// Rows with no value, and classes too rare for the palette.
 pub(crate) const GREY: Rgb = rgb(0xc8c8c8);
+const NO_VALUE: &str = "no value";
 pub(crate) const PLAIN: Rgb = rgb(PALETTE[0]);
 
 /// The colour at a share of the way up the colour bar.
@@ -44,8 +45,8 @@ pub(crate) struct Class {
 pub(crate) enum Key {
     /// Grey classes come last.
     Classes(Vec<Class>),
-    /// The ends of the colour bar, and whether values lie beyond each.
-    Range { ends: [f64; 2], beyond: [bool; 2], missing: usize },
+    /// The ends of the colour bar, whether values lie beyond each, and what grey stands for.
+    Range { ends: [f64; 2], beyond: [bool; 2], greys: Vec<String> },
 }
 
 /// A colour for each row, and the legend that explains them.
@@ -83,7 +84,7 @@ impl Colors {
         let mut classes: Vec<Class> = order.iter().map(|&code| found[code].clone()).collect();
         let greys = [
             (format!("{} more", rare.len()), rare.iter().map(|&code| found[code].rows).sum()),
-            ("no value".to_owned(), codes.iter().filter(|code| code.is_none()).count()),
+            (NO_VALUE.to_owned(), codes.iter().filter(|code| code.is_none()).count()),
         ];
         classes.extend(greys.into_iter().filter(|g| g.1 > 0).map(|(name, rows)| Class {
             name,
@@ -109,8 +110,19 @@ impl Colors {
         let share =
             |value: f64| if ends[1] > ends[0] { (value - ends[0]) / (ends[1] - ends[0]) } else { 0.5 };
         let of_row = values.iter().map(|&v| if v.is_finite() { ramp(share(v)) } else { GREY }).collect();
-        let key = Key::Range { ends, beyond, missing: values.len() - known.len() };
+        let greys = Vec::from_iter((known.len() < values.len()).then(|| NO_VALUE.to_owned()));
+        let key = Key::Range { ends, beyond, greys };
         Self { title: title.to_owned(), key, of_row }
+    }
+
+    /// Adds rows that are drawn in grey beneath the rest, such as the map that new rows were placed on.
+    pub fn then_grey(mut self, name: &str, rows: usize) -> Self {
+        match &mut self.key {
+            Key::Classes(classes) => classes.push(Class { name: name.to_owned(), rows, color: GREY }),
+            Key::Range { greys, .. } => greys.push(name.to_owned()),
+        }
+        self.of_row.resize(self.of_row.len() + rows, GREY);
+        self
     }
 
     /// The number of rows that have a colour.
@@ -162,9 +174,7 @@ mod tests {
     #[test]
     fn one_far_value_does_not_stretch_the_bar() {
         let values: Vec<f64> = (0..999).map(f64::from).chain([1e9, f64::NAN]).collect();
-        let Key::Range { ends, beyond, missing } = Colors::numbers("", &values).key else {
-            panic!("no range")
-        };
-        assert_eq!((ends, beyond, missing), ([0.0, 989.0], [false, true], 1));
+        let Key::Range { ends, beyond, greys } = Colors::numbers("", &values).key else { panic!("no range") };
+        assert_eq!((ends, beyond, greys.len()), ([0.0, 989.0], [false, true], 1));
     }
 }

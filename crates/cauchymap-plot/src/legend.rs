@@ -14,7 +14,7 @@ pub(crate) fn legend(colors: &Colors, [x, y]: Point) -> (Vec<Mark>, Point) {
     let top = y + 52.0;
     match &colors.key {
         Key::Classes(classes) => list(classes, [x, top], &mut marks),
-        &Key::Range { ends, beyond, missing } => bar(ends, beyond, missing, [x, top], &mut marks),
+        Key::Range { ends, beyond, greys } => bar(*ends, *beyond, greys, [x, top], &mut marks),
     }
     let corner = marks.iter().fold([x, y], |corner, mark| match mark {
         Mark::Text { text, at, size, .. } => {
@@ -47,7 +47,7 @@ fn list(classes: &[Class], [x, top]: Point, marks: &mut Vec<Mark>) {
     }
 }
 
-fn bar([low, high]: [f64; 2], beyond: [bool; 2], missing: usize, [x, top]: Point, marks: &mut Vec<Mark>) {
+fn bar([low, high]: [f64; 2], beyond: [bool; 2], greys: &[String], [x, top]: Point, marks: &mut Vec<Mark>) {
     const HEIGHT: usize = 340;
     let bottom = top + HEIGHT as f32;
     marks.extend((0..HEIGHT).map(|line| {
@@ -62,12 +62,9 @@ fn bar([low, high]: [f64; 2], beyond: [bool; 2], missing: usize, [x, top]: Point
         marks.push(Mark::text(text, [x + 40.0, y], SIZE, INK));
     }
     let mut y = bottom + 12.0;
-    let notes = [
-        (beyond[1], ramp(1.0), "or higher"),
-        (beyond[0], ramp(0.0), "or lower"),
-        (missing > 0, GREY, "no value"),
-    ];
-    for (_, color, text) in notes.into_iter().filter(|note| note.0) {
+    let notes = [(beyond[1], ramp(1.0), "or higher"), (beyond[0], ramp(0.0), "or lower")];
+    let notes = notes.into_iter().filter(|note| note.0).map(|(_, color, text)| (color, text));
+    for (color, text) in notes.chain(greys.iter().map(|name| (GREY, name.as_str()))) {
         y += LINE;
         marks.extend([swatch([x + 4.0, y], color), Mark::text(text, [x + 40.0, y], SIZE, FAINT_INK)]);
     }

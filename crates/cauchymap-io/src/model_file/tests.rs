@@ -98,11 +98,3 @@ fn a_newer_version_and_parts_that_disagree_are_errors() {
     assert!(error("\"count\":2", "\"count\":3").contains("does not give the model's 2 columns"));
     assert!(error("\"small\",\"large\"", "\"small___large\"").contains("has no name"));
 }
-#[test]
-fn zz_make() {
-    std::fs::write(
-        "src/model_file/version-1.cauchymap",
-        fitted(table(), &Default::default(), &Default::default()).to_bytes().unwrap(),
-    )
-    .unwrap();
-}

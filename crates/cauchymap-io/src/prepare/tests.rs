@@ -247,7 +247,11 @@ fn counts_lose_their_depth_and_keep_their_variable_genes() {
         let mut random = Rng::with_seed(4);
         let count = |at: usize| {
             let (cell, gene) = (at / 150, at % 150);
-            let count = if gene < 10 { cell % 2 * 4 } else { random.usize(1..=3) };
+            let count = match gene {
+                0..10 => cell % 2 * 4,
+                149 => 200,
+                _ => random.usize(1..=3),
+            };
             (depth(cell) * count) as f64
         };
         let mut table = array(ROWS, 150, count);
