@@ -1,5 +1,6 @@
 //! The model file: safetensors, with a version, a description and a checksum. See docs/model-file.md.
 
+mod place;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,8 @@ use bytemuck::Pod;
 use cauchymap::{Matrix, Model, ModelParts, Pca, Values};
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
 use serde::{Deserialize, Serialize};
+
+pub use place::Placed;
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::prepare::Preparation;

@@ -1,4 +1,4 @@
-use cauchymap::{Input, Options, Placement, Runner};
+use cauchymap::{Input, Options, Runner};
 
 use super::*;
 use crate::{Block, Column, PrepareOptions, Recipe, Table};
@@ -20,18 +20,11 @@ fn fitted(table: Table, prepare: &PrepareOptions, options: &Options) -> SavedMod
     let runner = &mut Runner::new(Some(2)).unwrap();
     let (preparation, prepared) = Preparation::fit(table, prepare, runner).unwrap();
     let map = cauchymap::fit(Input::Features(&prepared.matrix), options, runner).unwrap();
-    let mut saved = SavedModel::new(Model::new(&map, Some(prepared.matrix.clone())).unwrap());
-    if let Some(classes) = prepared.classes() {
-        saved.model = saved.model.with_labels(classes.of_row).unwrap();
-        (saved.label, saved.classes) = (Some(classes.column), classes.names);
-    }
-    SavedModel { preparation: Some(preparation), ..saved }
+    SavedModel::fitted(&map, preparation, &prepared).unwrap()
 }
 
-fn place(saved: &SavedModel, table: Table) -> Placement {
-    let runner = &mut Runner::new(Some(2)).unwrap();
-    let prepared = saved.preparation.as_ref().unwrap().apply(table, runner).unwrap();
-    saved.model.transform(&prepared.matrix, runner).unwrap()
+fn place(saved: &SavedModel, table: Table) -> Placed {
+    saved.place(table, &mut Runner::new(Some(2)).unwrap()).unwrap()
 }
 
 #[test]

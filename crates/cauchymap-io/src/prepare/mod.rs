@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 
 pub use choose::find_column;
 pub use options::{Fill, Graph, PrepareOptions, Recipe, Scale};
-pub use prepared::{Classes, Prepared};
+pub use prepared::Prepared;
 pub use roles::Role;
 
 use crate::error::{Result, ensure};

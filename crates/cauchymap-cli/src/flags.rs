@@ -1,0 +1,324 @@
+//! The groups of flags that commands share. A flag that is not given leaves the library's default alone.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use cauchymap::{Init, Input, Matrix, Method, Metric, Options, Runner};
+use cauchymap_io::{Error, Fill, Graph, PrepareOptions, ReadOptions, Recipe, Result, Scale, Table};
+use clap::Args;
+
+use crate::misuse;
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Files or folders, joined by column name; - is standard input
+    #[arg(required = true, value_name = "INPUT", help_heading = None)]
+    pub inputs: Vec<PathBuf>,
+    /// Map the file's columns instead of its rows
+    #[arg(long)]
+    transpose: bool,
+    /// A workbook's sheet, by name or by number from 1
+    #[arg(long)]
+    sheet: Option<String>,
+    /// The list column, .npz array, or .h5ad layer or obsm key to map
+    #[arg(long, value_name = "NAME")]
+    matrix: Option<String>,
+    /// A table that annotates the rows, matched by identifier or by order
+    #[arg(long, value_name = "FILE")]
+    annotations: Option<PathBuf>,
+    /// A text file's separator, such as ';' or tab
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    separator: Option<char>,
+    /// A text file's decimal mark
+    #[arg(long, value_name = "CHAR")]
+    decimal: Option<char>,
+    /// How many rows of names head the table; 0 for none
+    #[arg(long, value_name = "N")]
+    header_rows: Option<usize>,
+    /// Lines to pass over at the top
+    #[arg(long, value_name = "N")]
+    skip_lines: Option<usize>,
+}
+
+fn separator(text: &str) -> std::result::Result<char, String> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        "space" => Ok(' '),
+        _ => text.parse().map_err(|_| "give one character, tab or space".into()),
+    }
+}
+
+impl Reading {
+    /// `wanted` are the columns that other flags name, which may be genes.
+    pub fn options(&self, wanted: &[&Option<String>]) -> ReadOptions {
+        ReadOptions {
+            transpose: self.transpose,
+            sheet: self.sheet.clone(),
+            block: self.matrix.clone(),
+            wanted_columns: wanted.iter().copied().flatten().cloned().collect(),
+            annotations: self.annotations.clone(),
+            separator: self.separator,
+            decimal: self.decimal,
+            header_rows: self.header_rows,
+            skip_lines: self.skip_lines.unwrap_or(0),
+            ..ReadOptions::default()
+        }
+    }
+
+    pub fn read(&self, options: &ReadOptions, runner: &Runner) -> Result<Table> {
+        runner.install(|| cauchymap_io::read(&self.inputs, options))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.inputs.iter().chain(&self.annotations).cloned()
+    }
+}
+
+#[derive(Args)]
+#[command(
+    next_help_heading = "Preparation (COLUMNS: names with commas between, patterns with *, or first:last)"
+)]
+pub struct Preparing {
+    /// The column of classes: never a feature, and the picture's colours [default: the evident one]
+    #[arg(long, value_name = "COLUMN")]
+    pub label: Option<String>,
+    /// Make the map from these columns alone
+    #[arg(long, value_name = "COLUMNS")]
+    features: Vec<String>,
+    /// Add these columns to the features; a category becomes a 0/1 column for each level
+    #[arg(long, value_name = "COLUMNS")]
+    include: Vec<String>,
+    /// Leave these columns out of the features
+    #[arg(long, value_name = "COLUMNS")]
+    exclude: Vec<String>,
+    /// The kind of data: table, counts or cytometry
+    #[arg(long)]
+    recipe: Option<Recipe>,
+    /// none, z-score, min-max, log or arcsinh [default: z-score for columns in different units]
+    #[arg(long)]
+    scale: Option<Scale>,
+    /// What values are divided by before arcsinh
+    #[arg(long, value_name = "C")]
+    cofactor: Option<f64>,
+    /// Numbers or words that stand for a missing value; none turns off the search for them
+    #[arg(long, value_name = "CODES", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// What replaces a missing value: neighbors, mean, zero or error
+    #[arg(long, value_name = "HOW")]
+    fill: Option<Fill>,
+    /// Variable genes to keep of counts
+    #[arg(long, value_name = "N")]
+    genes: Option<usize>,
+    /// Principal components to keep of counts
+    #[arg(long, value_name = "N")]
+    components: Option<usize>,
+    /// Leave an FCS file's spillover matrix unused
+    #[arg(long)]
+    no_compensation: bool,
+    /// The input is a graph of distances or of affinities: a square matrix or a list of edges
+    #[arg(long, value_name = "KIND", conflicts_with = "metric")]
+    pub graph: Option<Graph>,
+}
+
+impl Preparing {
+    pub fn options(&self, metric: Option<Metric>) -> PrepareOptions {
+        PrepareOptions {
+            label: self.label.clone(),
+            features: self.features.clone(),
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+            recipe: self.recipe,
+            scale: self.scale,
+            cofactor: self.cofactor,
+            missing: self.missing.clone(),
+            fill: self.fill,
+            genes: self.genes,
+            components: self.components,
+            no_compensation: self.no_compensation,
+            graph: self.graph,
+            metric,
+        }
+    }
+}
+
+/// A number, or `auto`.
+#[derive(Clone, Copy)]
+struct Auto(Option<f64>);
+
+impl FromStr for Auto {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match text.parse::<f64>() {
+            Ok(number) if number > 0.0 => Ok(Self(Some(number))),
+            _ if text == "auto" => Ok(Self(None)),
+            _ => Err("give a number above 0, or auto"),
+        }
+    }
+}
+
+/// A metric, or `None` for `precomputed`.
+#[derive(Clone, Copy)]
+struct Comparison(Option<Metric>);
+
+impl FromStr for Comparison {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        match text.parse() {
+            Ok(metric) => Ok(Self(Some(metric))),
+            Err(_) if text.eq_ignore_ascii_case("precomputed") => Ok(Self(None)),
+            Err(_) => Err(format!("choose one of {}, precomputed", Metric::NAMES.join(", "))),
+        }
+    }
+}
+
+fn bytes(text: &str) -> std::result::Result<u64, &'static str> {
+    let text = text.trim_end_matches(['B', 'b']).to_uppercase();
+    let units = [('K', 1e3), ('M', 1e6), ('G', 1e9), ('T', 1e12)];
+    let (number, unit) = units
+        .iter()
+        .find_map(|&(letter, unit)| Some((text.strip_suffix(letter)?, unit)))
+        .unwrap_or((&text, 1.0));
+    number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|&n| n > 0.0)
+        .map(|n| (n * unit) as u64)
+        .ok_or("give a size such as 8G or 500M")
+}
+
+/// A flag's help, ending with the engine's default.
+fn with_default<T: std::fmt::Debug>(help: &str, default: fn(Options) -> T) -> String {
+    format!("{help} [default: {:?}]", default(Options::default()))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The map")]
+pub struct Engine {
+    /// About how many neighbours each row attends to [default: 30, lowered for few rows]
+    #[arg(long, value_name = "P")]
+    perplexity: Option<Auto>,
+    #[arg(long, value_name = "D", alias = "n-components", help = with_default("The map's dimensions", |o| o.dims))]
+    dims: Option<usize>,
+    #[arg(long, value_name = "M")]
+    #[arg(help = format!("{}; or precomputed, for a square table of distances", Metric::NAMES.join(", ")))]
+    metric: Option<Comparison>,
+    #[arg(long, value_name = "S", alias = "random-state", help = with_default("The random seed", |o| o.seed))]
+    seed: Option<u64>,
+    /// Where the points begin: pca, random, spectral, or a file of coordinates such as an earlier map
+    #[arg(long, value_name = "START")]
+    init: Option<PathBuf>,
+    /// Reduce the features to this many principal components first
+    #[arg(long, value_name = "N")]
+    pca: Option<usize>,
+    #[arg(long, value_name = "R", help = with_default("The share of true neighbours to find; 1 is exact", |o| o.recall))]
+    recall: Option<f64>,
+    /// fast, or exact for all pairs
+    #[arg(long)]
+    method: Option<Method>,
+    #[arg(long, value_name = "A", help = with_default("The coarseness of the fast method, from 0 to 1", |o| o.angle))]
+    angle: Option<f64>,
+    #[arg(long, value_name = "F", help = with_default("The factor on attraction at first", |o| o.early_exaggeration))]
+    early_exaggeration: Option<f64>,
+    /// The steps with that factor
+    #[arg(long, value_name = "N")]
+    early_steps: Option<usize>,
+    /// The most steps to take
+    #[arg(long, value_name = "N")]
+    max_iter: Option<usize>,
+    /// Refuse a job that needs more memory, such as 8G [default: the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    max_memory: Option<u64>,
+    #[command(flatten)]
+    classic: Classic,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The classic schedule")]
+struct Classic {
+    /// A rate, in scikit-learn's units, selects the classic schedule [default: auto, the fast one]
+    #[arg(long, value_name = "RATE")]
+    learning_rate: Option<Auto>,
+    /// The momentum; 0 turns it off
+    #[arg(long, value_name = "M")]
+    momentum: Option<f64>,
+    /// The momentum in the early steps
+    #[arg(long, value_name = "M")]
+    early_momentum: Option<f64>,
+    /// Whether to adapt a gain for each coordinate: true or false
+    #[arg(long, value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    gains: Option<bool>,
+    #[arg(long, value_name = "N", help = with_default("Stop after this many steps with no lower KL", |o| o.n_iter_without_progress))]
+    n_iter_without_progress: Option<usize>,
+    #[arg(long, value_name = "G", help = with_default("Stop when the gradient is shorter", |o| o.min_grad_norm))]
+    min_grad_norm: Option<f64>,
+}
+
+impl Engine {
+    pub fn metric(&self) -> Option<Metric> {
+        self.metric.and_then(|comparison| comparison.0)
+    }
+
+    pub fn is_precomputed(&self) -> bool {
+        matches!(self.metric, Some(Comparison(None)))
+    }
+
+    fn named_start(&self) -> Option<Init> {
+        self.init.as_ref()?.to_str()?.parse().ok()
+    }
+
+    pub fn start_file(&self) -> Option<&Path> {
+        self.init.as_deref().filter(|_| self.named_start().is_none())
+    }
+
+    /// The options, checked as far as they can be before any file is read.
+    pub fn options(&self) -> Result<Options> {
+        let (usual, classic) = (Options::default(), &self.classic);
+        let options = Options {
+            dims: self.dims.unwrap_or(usual.dims),
+            perplexity: None,
+            metric: self.metric().unwrap_or(usual.metric),
+            pca: self.pca,
+            recall: self.recall.unwrap_or(usual.recall),
+            method: self.method.unwrap_or(usual.method),
+            angle: self.angle.unwrap_or(usual.angle),
+            init: self.named_start().unwrap_or(usual.init),
+            early_exaggeration: self.early_exaggeration.unwrap_or(usual.early_exaggeration),
+            early_steps: self.early_steps,
+            learning_rate: classic.learning_rate.and_then(|rate| rate.0),
+            max_iter: self.max_iter,
+            early_momentum: classic.early_momentum,
+            momentum: classic.momentum,
+            gains: classic.gains,
+            n_iter_without_progress: classic.n_iter_without_progress.unwrap_or(usual.n_iter_without_progress),
+            min_grad_norm: classic.min_grad_norm.unwrap_or(usual.min_grad_norm),
+            seed: self.seed.unwrap_or(usual.seed),
+            max_memory: None,
+        };
+        options.plan(Input::Features(&Matrix::dense(vec![0.0f32, 1.0], 2, 1)?)).map_err(misuse)?;
+        if let Some(path) = self.start_file().filter(|path| !path.exists()) {
+            let (path, names) = (path.display(), Init::NAMES.join(", "));
+            return Err(Error::Usage(format!(
+                "--init is {path}, which is no file; give a file or one of {names}"
+            )));
+        }
+        Ok(Options { perplexity: self.perplexity.and_then(|p| p.0), max_memory: self.max_memory, ..options })
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    /// Threads to use; the result does not depend on it [default: every core]
+    #[arg(long, value_name = "T", alias = "n-jobs")]
+    pub threads: Option<usize>,
+    /// Print the account as JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Print nothing on standard error but errors
+    #[arg(long, short)]
+    pub quiet: bool,
+}
