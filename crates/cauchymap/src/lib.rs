@@ -89,6 +89,3 @@ pub(crate) fn lap(name: &str, t: std::time::Instant) {
     }
 }
 pub(crate) static SCANNED: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
-pub(crate) static ROUTE: std::sync::LazyLock<(f32, f32, f32)> = std::sync::LazyLock::new(|| {
-    (tune("GAMMA", 0.8) as f32, tune("ALPHA", 1.0) as f32, tune("SFLOOR", 0.05) as f32)
-});

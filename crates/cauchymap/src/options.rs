@@ -112,7 +112,7 @@ impl Default for Options {
             perplexity: None,
             metric: Metric::default(),
             pca: None,
-            recall: crate::tune("RECALL", 0.9),
+            recall: 0.9,
             method: Method::default(),
             angle: 0.5,
             init: Init::default(),

@@ -75,10 +75,18 @@ impl Pca {
             matrix.columns()
         );
         runner.run(Stage::Pca, |job| {
-            let scale = if self.deviations[0].is_normal() { 1.0 / self.deviations[0] } else { 1.0 };
-            let centre = matrix.pattern().is_none().then(|| self.mean.clone());
-            let mean =
-                self.mean.iter().map(|mean| if centre.is_some() { 0.0 } else { mean * scale }).collect();
+            // Dense and sparse rows must give the same bits. So the mean is taken out of the products, unless
+            // it is large enough to cost digits there; and the scale is a power of two.
+            let largest = self.mean.iter().fold(self.deviations[0], |most, mean| most.max(mean.abs()));
+            let (far, spread) = (largest > 8.0 * self.deviations[0], self.deviations[0]);
+            let scale =
+                (-if spread > 0.0 { spread } else { largest }.log2().round().clamp(-1000.0, 1000.0)).exp2();
+            let centre = if far {
+                Some(self.mean.clone())
+            } else {
+                matrix.pattern().is_none().then(|| vec![0.0; columns])
+            };
+            let mean = self.mean.iter().map(|mean| if far { 0.0 } else { mean * scale }).collect();
             let mut weights = Dense::zeros(columns, components);
             for (column, of_column) in self.axes.chunks(components).enumerate() {
                 weights.row_mut(column)[..components].copy_from_slice(of_column);

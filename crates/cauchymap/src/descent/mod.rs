@@ -103,7 +103,8 @@ impl Descent {
     }
 
     fn take_step(&mut self, job: &Job) -> Result<()> {
-        let (settings, early_steps) = (self.schedule.settings(self.step), self.schedule.early_steps);
+        let (settings, early_steps) =
+            (self.schedule.settings(self.step, self.affinities.rows()), self.schedule.early_steps);
         self.field.evaluate(&self.motion.places, settings.detail, &mut self.forces, job)?;
         if let Some(classic) = &self.schedule.classic {
             let checks =

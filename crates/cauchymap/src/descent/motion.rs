@@ -9,6 +9,10 @@ use crate::simd::*;
 const ROWS_A_TASK: usize = 4096;
 /// The longest move of a step in the fast schedule, in map units.
 const FAST_SPEED: f32 = 5.0;
+const LEAST_CURVATURE: f32 = 0.01;
+/// Points are kept this share of a step ahead of the heavy ball. That damps quick vibrations, which the
+/// turn-taking of the edge samples would otherwise pump until points are flung out, and spares slow drift.
+const LEAD: f32 = 0.15;
 /// In the classic schedule, only what keeps squares finite.
 const CLASSIC_SPEED: f32 = 1e6;
 /// Exaggeration can shrink a map without structure until single precision loses it. At this size the
@@ -36,7 +40,7 @@ impl Motion {
     pub fn preconditioned(&mut self, level: Level, forces: &Forces, settings: Settings) {
         let (dims, Settings { momentum, rate, exaggeration, .. }) = (self.dims, settings);
         let s = (self.rows() as f64 / forces.normaliser) as f32 / exaggeration;
-        let (speed, eps) = (crate::tune("SPEED", FAST_SPEED as f64) as f32, crate::tune("EPS", 0.005) as f32);
+
         let chunk = ROWS_A_TASK * dims;
         let moving = (self.places.par_chunks_mut(chunk), self.velocities.par_chunks_mut(chunk));
         let acting = (
@@ -51,16 +55,17 @@ impl Motion {
                     let own = places.chunks_exact_mut($dims).zip(velocities.chunks_exact_mut($dims));
                     let acting = pulls.chunks_exact($dims).zip(pushes.chunks_exact($dims)).zip(stiffness);
                     for ((place, velocity), ((pull, push), stiffness)) in own.zip(acting) {
-                        let (step, mut square) = (rate / (stiffness + s + eps), 0.0);
+                        let (step, mut square) = (rate / (stiffness + s + LEAST_CURVATURE), 0.0);
                         for axis in 0..$dims {
+                            place[axis] -= LEAD * velocity[axis];
                             velocity[axis] = momentum * velocity[axis] - step * (pull[axis] - s * push[axis]);
                             square += velocity[axis] * velocity[axis];
                         }
-                        let brake =
-                            speed / (if square > speed * speed { square } else { speed * speed }).sqrt();
+                        let limit = FAST_SPEED * FAST_SPEED;
+                        let brake = FAST_SPEED / (if square > limit { square } else { limit }).sqrt();
                         for axis in 0..$dims {
                             velocity[axis] *= brake;
-                            place[axis] += velocity[axis];
+                            place[axis] += (1.0 + LEAD) * velocity[axis];
                         }
                     }
                 }};

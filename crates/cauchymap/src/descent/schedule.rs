@@ -3,7 +3,22 @@
 use std::fmt;
 
 use crate::forces::Detail;
-use crate::tune;
+
+/// Of the fast schedule's steps after the early ones: the share over which the exaggeration fades, the last
+/// share over which the map settles, and the very last share that is computed finely.
+const FADING: f32 = 0.25;
+const SETTLING: f32 = 0.22;
+const FINE: f32 = 0.07;
+const RATE: f32 = 2.0;
+/// Heavy enough that curves and sheets untwist while the exaggeration lasts, instead of tearing later.
+const EARLY_MOMENTUM: f32 = 0.95;
+/// The rate and the momentum of the last step.
+const SETTLED: f32 = 0.6;
+
+/// 1 up to 300 rows, and then falling as the width of the map grows: with the square root of the rows.
+fn smallness(rows: usize) -> f64 {
+    (300.0 / rows as f64).sqrt().min(1.0)
+}
 
 /// The steps of a descent.
 #[derive(Debug, Clone, PartialEq)]
@@ -49,14 +64,16 @@ pub(super) struct Settings {
 
 impl Schedule {
     /// The fast schedule, shortened in proportion if it would take more than `most_steps`.
+    /// Small maps get more steps, which cost them little.
     pub(crate) fn fast(
-        _rows: usize,
+        rows: usize,
         exaggeration: f64,
         early_steps: Option<usize>,
         most_steps: Option<usize>,
     ) -> Self {
-        let early = early_steps.unwrap_or(tune("EARLY", 50.0) as usize);
-        let whole = early.saturating_add(tune("LATE", 180.0) as usize);
+        let rounded = |steps: f64| (steps / 10.0).round() as usize * 10;
+        let early = early_steps.unwrap_or(rounded(60.0 + 40.0 * smallness(rows)));
+        let whole = early.saturating_add(rounded(170.0 + 230.0 * smallness(rows)));
         let steps = most_steps.map_or(whole, |most| most.min(whole));
         let early_steps = if early_steps.is_some() { early.min(steps) } else { early * steps / whole };
         Self { steps, early_steps, exaggeration, classic: None }
@@ -64,10 +81,10 @@ impl Schedule {
 
     /// The standard deviation of the start's first axis.
     pub(crate) fn first_spread(&self) -> f32 {
-        if self.classic.is_some() { 1e-4 } else { tune("SPREAD", 0.1) as f32 }
+        if self.classic.is_some() { 1e-4 } else { 0.1 }
     }
 
-    pub(super) fn settings(&self, step: usize) -> Settings {
+    pub(super) fn settings(&self, step: usize, rows: usize) -> Settings {
         let (early, exaggeration) = (step < self.early_steps, self.exaggeration as f32);
         if let Some(classic) = &self.classic {
             let (exaggeration, momentum) =
@@ -79,24 +96,23 @@ impl Schedule {
                 detail: Detail::Fine,
             };
         }
-        let t = |name, default| tune(name, default) as f32;
         if early {
             return Settings {
                 exaggeration,
-                momentum: t("M0", 0.9),
-                rate: t("RATE0", 2.0),
+                momentum: EARLY_MOMENTUM,
+                rate: RATE,
                 detail: Detail::Rough(step),
             };
         }
-        // The exaggeration fades, the map expands under heavy momentum, and then it settles.
+        // A large map has far to expand, and needs heavy momentum; a small one would overshoot with it.
+        let momentum = (0.981 - 0.055 * smallness(rows)) as f32;
         let share = (step + 1 - self.early_steps) as f32 / (self.steps - self.early_steps) as f32;
-        let settling = ((share - 1.0) / t("SETTLE", 0.22) + 1.0).max(0.0);
-        let toward = |from: f32, to: f32| from + (to - from) * settling;
+        let settle = |from: f32| from + (SETTLED - from) * ((share - 1.0) / SETTLING + 1.0).max(0.0);
         Settings {
-            exaggeration: exaggeration.powf((1.0 - share / t("FADE", 0.28)).max(0.0)),
-            momentum: toward(t("M1", 0.97), t("M2", 0.6)),
-            rate: toward(t("RATE1", 2.0), t("RATE2", 0.6)),
-            detail: if share > 1.0 - t("FINE", 0.11) { Detail::Fine } else { Detail::Rough(step) },
+            exaggeration: exaggeration.powf((1.0 - share / FADING).max(0.0)),
+            momentum: settle(momentum),
+            rate: settle(RATE),
+            detail: if share > 1.0 - FINE { Detail::Fine } else { Detail::Rough(step) },
         }
     }
 }

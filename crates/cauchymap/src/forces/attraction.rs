@@ -50,9 +50,8 @@ impl Attraction {
         // The quantum follows the weight of a typical edge, which falls as the perplexity rises.
         let perplexity =
             affinities.perplexity().unwrap_or(affinities.graph.ends.len() as f64 / rows as f64 / 3.0);
-        let sampled = sampled && rows > crate::tune("FEW", FEW_ROWS as f64) as usize;
-        let (samples, quantum) =
-            if sampled { (SAMPLES, crate::tune("QUANTUM", 0.9) / perplexity.max(30.0)) } else { (1, 0.0) };
+        let sampled = sampled && rows > FEW_ROWS;
+        let (samples, quantum) = if sampled { (SAMPLES, 0.9 / perplexity.max(30.0)) } else { (1, 0.0) };
         let sampler = Sampler { samples, quantum: quantum as f32, end_bits, seed };
         let scratch = PerThread::<Scratch>::new();
         let blocks = affinities.map_joint_blocks(job, |first, block| {

@@ -19,6 +19,12 @@ use attraction::Attraction;
 use exact::Exact;
 use repulsion::Repulsion;
 
+/// The spacing of the mesh in map units, where the kernel is about 1 wide: for most steps, for the last
+/// ones, and for the KL.
+const ROUGH_SPACING: f32 = 0.8;
+const FINE_SPACING: f32 = 0.5;
+const REPORT_SPACING: f32 = 0.35;
+
 /// Evaluates the body with `$dims` a constant, for a map of 1, 2 or 3 dimensions.
 macro_rules! for_dims {
     ($value:expr, $dims:ident => $body:expr) => {
@@ -112,9 +118,7 @@ impl Field {
             Engine::Exact(exact) => return exact.evaluate(places, forces, job),
             Engine::Fast(attraction, repulsion) => (attraction, repulsion),
         };
-        let spacing = self.coarseness
-            * if detail == Detail::Fine { crate::tune("HFINE", 0.5) } else { crate::tune("HROUGH", 0.8) }
-                as f32;
+        let spacing = self.coarseness * if detail == Detail::Fine { FINE_SPACING } else { ROUGH_SPACING };
         for_dims!(self.dims, D => {
             let points = places.as_chunks::<D>().0;
             forces.normaliser = repulsion.evaluate(points, spacing, forces.repulsion.as_chunks_mut().0, job)?;
@@ -130,7 +134,7 @@ impl Field {
             Engine::Exact(exact) => exact.evaluate(places, &mut forces, job)?,
             Engine::Fast(..) => for_dims!(self.dims, D => {
                 let into = forces.repulsion.as_chunks_mut::<D>().0;
-                forces.normaliser = Repulsion::new().evaluate(places.as_chunks().0, 0.35, into, job)?;
+                forces.normaliser = Repulsion::new().evaluate(places.as_chunks().0, REPORT_SPACING, into, job)?;
             }),
         }
         // The middle term is linear in P and symmetric in the pair, so the conditional form gives it.

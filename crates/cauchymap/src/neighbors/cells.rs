@@ -12,6 +12,8 @@ use crate::runner::{Job, pieces};
 use crate::sampling::{quantile, sample};
 use crate::simd::*;
 
+const CELL_ROWS: f64 = 128.0;
+const REGROUPINGS: usize = 2;
 const BRANCHES: usize = 32;
 const TRAINING_ROWS: usize = 24;
 const TRAINING_ROUNDS: usize = 3;
@@ -38,14 +40,14 @@ impl Cells {
     /// The cells of these rows, and the rows in the order of their cells.
     pub fn build(rows: &Dense, job: &Job) -> Result<(Self, Vec<u32>)> {
         // Larger sets have larger cells, which keeps the choice among cells cheap beside their scan.
-        let size = (crate::tune("CELL", 128.0) * (rows.len() as f64 / 65_536.0).max(1.0).powf(0.25)) as usize;
+        let size = (CELL_ROWS * (rows.len() as f64 / 65_536.0).max(1.0).powf(0.25)) as usize;
         let all =
             Group { centre: vec![0.0; rows.stride], spread: 0.0, rows: (0..rows.len() as u32).collect() };
         let mut groups = divide(rows, all, size, 0, job)?;
         let draft = Self::from_groups(rows.width, &groups);
         let nearby = |cell: usize| job.check().map(|()| draft.nearest(job.level, cell, NEARBY));
         let nearby: Vec<Vec<u32>> = (0..groups.len()).into_par_iter().map(nearby).collect::<Result<_>>()?;
-        for _ in 0..crate::tune("REFINE", 2.0) as usize {
+        for _ in 0..REGROUPINGS {
             regroup(rows, &mut groups, &nearby, job)?;
         }
         // Only a mass of equal rows makes a cell this large.
@@ -163,6 +165,7 @@ fn divide(rows: &Dense, group: Group, size: usize, depth: usize, job: &Job) -> R
             move_to_mean(job.level, rows, part, centres.row_mut(branch));
         }
     }
+    let centres = centres.select(&chain(job.level, &centres));
     let parts =
         assign_all(members, &centres)?.into_par_iter().enumerate().filter(|(_, part)| !part.is_empty());
     let leaves = parts.map(|(branch, part)| {
@@ -176,6 +179,21 @@ fn divide(rows: &Dense, group: Group, size: usize, depth: usize, job: &Job) -> R
         )
     });
     Ok(leaves.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// An order of the centres in which each is followed by the nearest that is left, from an outlying one.
+fn chain(level: Level, centres: &Dense) -> Vec<u32> {
+    let gap = |a: u32, b: u32| {
+        dispatch!(level, simd => squared_distance(simd, centres.row(a as usize), centres.row(b as usize)))
+            .to_bits()
+    };
+    let mut order: Vec<u32> = (0..centres.len() as u32).collect();
+    order.sort_by_cached_key(|&centre| std::cmp::Reverse(gap(0, centre)));
+    for placed in 1..order.len() {
+        let nearest = (placed..order.len()).min_by_key(|&at| gap(order[placed - 1], order[at]));
+        order.swap(placed, nearest.unwrap_or(placed));
+    }
+    order
 }
 
 /// Moves a centre to the mean of its members and returns their spread. Members absurdly far from the

@@ -18,6 +18,11 @@ use crate::runner::Job;
 use crate::sampling::quantile;
 use crate::simd::*;
 
+/// A query's neighbourhood, and the least spread that a cell is credited with, as shares of the average
+/// squared distance to its nearest cell.
+const NEIGHBORHOOD: f32 = 0.8;
+const LEAST_SPREAD: f32 = 0.05;
+
 /// How widely queries search.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Width {
@@ -134,16 +139,16 @@ impl<'a> Candidates<'a> {
     /// Writes each query's scores, a stride apart. The nearest cell scores −∞, and the padding +∞.
     fn score(&self, level: Level, queries: &[&[f32]], scores: &mut Vec<f32>) -> usize {
         let stride = self.centres.measure(level, Term::Square, queries, scores);
-        let (gamma, alpha, floor) = *crate::ROUTE;
+
         dispatch!(level, simd => for scores in scores.chunks_mut(stride).take(queries.len()) {
-            scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += alpha * spread);
+            scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
             let (nearest, least) = smallest(simd, scores);
             let least = least.max(1e-18);
             for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
                 // In units of the nearest cell's average, so that scores compare across queries.
                 let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
-                let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, floor).min(1e18);
-                ((average - gamma) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
+                let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
+                ((average - NEIGHBORHOOD) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
             }
             scores[self.cells.len()..].fill(f32::INFINITY);
 

@@ -16,7 +16,7 @@ use crate::sampling::sample;
 /// The search goes on past the recall that was asked for, up to this one, while it is cheap.
 const AMPLE_RECALL: f64 = 0.99;
 /// The cycles that a row's search may take and be cheap: a part of what its descent takes.
-const CHEAP_ROW: f64 = 16_000.0;
+const CHEAP_ROW: f64 = 12_000.0;
 /// Up to this many rows, all pairs are compared whatever they cost.
 const FEW_ROWS: usize = 4096;
 
@@ -61,37 +61,16 @@ impl Search<'_> {
             std::time::Instant::now(),
         );
         let Some(truth) = truth else { return Ok((graph, 1.0)) };
-        let t = std::time::Instant::now();
-        let near = |graph: &Graph| {
-            truth
-                .rows
-                .iter()
-                .enumerate()
-                .map(|(at, &row)| {
-                    let mut e: Vec<_> = truth.graph.row(at).1.iter().zip(truth.graph.row(at).0).collect();
-                    e.sort_by(|a, b| a.0.total_cmp(b.0));
-                    e[..10].iter().filter(|e| graph.row(row as usize).0.contains(e.1)).count()
-                })
-                .sum::<usize>() as f64
-                / truth.rows.len() as f64
-                / 10.0
-        };
-        if std::env::var("LAP").is_ok() {
-            crate::lap(&format!("before {:.3} {:.3}", truth.recall_of(&graph), near(&graph)), t);
-        }
         super::mutual::complete(&mut graph, job)?;
         let found = truth.recall_of(&graph);
-        if std::env::var("LAP").is_ok() {
-            crate::lap(&format!("after {found:.3} {:.3}", near(&graph)), t);
-        }
         Ok((graph, found))
     }
 
     /// Searches a sample of the index's rows exactly. `None` where all pairs are cheap or are asked for.
     pub fn sample(&self, recall: f64, job: &Job) -> Result<Option<Truth>> {
         let rows = self.guide.len();
-        let cheap = crate::tune("CHEAP", CHEAP_ROW) / self.space.cost();
-        if recall >= 1.0 || rows <= FEW_ROWS.max(16 * self.count).max(2 * cheap as usize) {
+        let cheap = CHEAP_ROW / self.space.cost();
+        if recall >= 1.0 || rows <= FEW_ROWS.max(16 * self.count).max(3 * cheap as usize) {
             return Ok(None);
         }
         let sampled = sample(rows, (rows / 256).clamp(192, 512).next_multiple_of(64), 7);
@@ -121,10 +100,7 @@ impl Search<'_> {
         let rows = self.guide.len();
         let mut graph = Graph::with_lengths((0..rows).map(|_| self.count));
         // A cell's rows are read once for each block, so costly rows go in larger blocks.
-        let homes = stretches(
-            self.cells.len(),
-            (self.space.cost() / crate::tune("HOMES", 8.0)).clamp(1.0, 6.0) as usize,
-        );
+        let homes = stretches(self.cells.len(), (self.space.cost() / 8.0).clamp(1.0, 6.0) as usize);
         let blocks = match own_rows {
             true => homes
                 .iter()

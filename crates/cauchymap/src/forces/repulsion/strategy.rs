@@ -70,7 +70,7 @@ pub(super) fn choose<const D: usize>(
     }
 
     // The reach, in spacings, at which a coarse mesh is as accurate as the finest one alone.
-    let reach_in_spacings = crate::tune("REACH", 2.5) as f32 * (0.8 / finest).powf(0.6);
+    let reach_in_spacings = 2.5 * (0.8 / finest).powf(0.6);
     let separations = Separations::sample(points, best.0.min(30.0 * least));
     let mut spacing = rung(finest, bounds.longest() / 8.0);
     while spacing > finest && mesh_cost(spacing) < best.0 {

@@ -59,7 +59,10 @@ fn each_strategy_matches_all_pairs() {
 
 #[test]
 fn a_sparse_map_is_not_misled_by_each_point_on_itself() {
-    check(&clusters::<2>(300, 10.0), || Strategy::Mesh { spacing: 0.5 }, (0.08, 2e-3));
+    let place =
+        |i: usize| [(i % 15) as f32 * 9.0 + 0.5 * normal(1, i), (i / 15) as f32 * 9.0 + 0.5 * normal(2, i)];
+    // Left in, a point's own term would put Z off by a third, and its own force would exceed all others.
+    check(&(0..225).map(place).collect::<Vec<_>>(), || Strategy::Mesh { spacing: 0.5 }, (0.5, 5e-3));
 }
 
 #[test]
