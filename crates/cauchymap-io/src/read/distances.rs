@@ -48,7 +48,7 @@ fn square(mut table: Table) -> Result<Table> {
         block.sparsity.is_none(),
         "a table of distances needs every pair, and this one is sparse; save it dense"
     );
-    let size = block.rows;
+    let size = table.rows;
     ensure!(
         block.columns == size,
         "a table of distances is square, and this one has {size} rows of {} numbers",

@@ -51,10 +51,23 @@ impl Vectors {
 
 /// A column that could be the block.
 pub(super) struct Candidate {
-    pub name: String,
-    pub length: usize,
+    name: String,
+    length: usize,
     /// Its numbers are not all whole, as tokens and sizes are.
-    pub fractional: bool,
+    fractional: bool,
+}
+
+impl Candidate {
+    /// Lists of fractional numbers are meant as vectors; lists of whole numbers only if they have one length.
+    pub fn new(name: &str, lengths: impl Iterator<Item = usize>, fractional: bool) -> Option<Self> {
+        let lengths: Vec<_> = lengths.filter(|&length| length > 0).collect();
+        // Vectors that are all missing so far may still be the embeddings.
+        let length = lengths.first().copied().unwrap_or(if fractional { MAX_CARRIED } else { 0 });
+        let agreeing = lengths.iter().filter(|&&other| other == length).count();
+        let mostly = agreeing * 2 > lengths.len() || length > MAX_CARRIED;
+        let regular = agreeing == lengths.len() || (fractional && mostly);
+        (regular && length > 1).then(|| Self { name: name.into(), length, fractional })
+    }
 }
 
 /// The one that the user named, or else the longest of fractional numbers; and the names of the others.
@@ -88,12 +101,8 @@ fn parse(text: &str) -> Option<Vec<f64>> {
 fn candidate(name: &str, texts: &Texts) -> Option<Candidate> {
     let given = texts.iter().filter(|text| !crate::is_missing(text));
     let first: Vec<_> = given.take(8).map(parse).collect::<Option<_>>()?;
-    let length = first.iter().map(Vec::len).max()?;
-    let regular =
-        first.iter().filter(|vector| vector.len() == length || vector.is_empty()).count() + 1 >= first.len();
     let fractional = first.iter().flatten().any(|value| value.fract() != 0.0);
-    (length > 1 && (regular && fractional || first.iter().all(|vector| vector.len() == length)))
-        .then(|| Candidate { name: name.into(), length, fractional })
+    Candidate::new(name, first.iter().map(Vec::len), fractional)
 }
 
 /// Makes a column of texts that spell vectors into the table's block.

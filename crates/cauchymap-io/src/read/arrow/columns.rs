@@ -198,16 +198,9 @@ fn numeric_lists(array: &dyn Array) -> Option<(ArrayRef, Vec<Range<usize>>)> {
     Some((values, spans.into_iter().map(whole).collect()))
 }
 
-/// Lists of fractional numbers are meant as vectors; lists of whole numbers only if they have one length.
 pub(super) fn candidate(name: &str, array: &dyn Array) -> Option<Candidate> {
     let (values, spans) = numeric_lists(array)?;
-    let fractional = values.data_type().is_floating();
-    let lengths: Vec<_> = spans.iter().map(Range::len).filter(|&length| length > 0).collect();
-    let length = lengths.first().copied().unwrap_or(if fractional { 5 } else { 0 });
-    let agreeing = lengths.iter().filter(|&&other| other == length).count();
-    let regular =
-        agreeing == lengths.len() || (fractional && (agreeing * 2 > lengths.len() || length > MAX_CARRIED));
-    (regular && length > 1).then(|| Candidate { name: name.into(), length, fractional })
+    Candidate::new(name, spans.iter().map(Range::len), values.data_type().is_floating())
 }
 
 pub(super) fn append_vectors(array: &dyn Array, vectors: &mut Vectors) -> Result<()> {

@@ -3,7 +3,7 @@
 mod columns;
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use arrow_array::RecordBatch;
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -62,7 +62,8 @@ pub(super) fn read_parquet(file: File, options: &ReadOptions) -> Result<Table> {
 pub(super) fn read_ipc(input: Input, options: &ReadOptions) -> Result<Table> {
     guarded("Arrow", || {
         if input.start().starts_with(b"ARROW1") {
-            let reader = FileReader::try_new_buffered(input.into_file()?, None).map_err(damaged("Arrow"))?;
+            let reader = FileReader::try_new_buffered(with_possible_footer(input.into_file()?)?, None)
+                .map_err(damaged("Arrow"))?;
             let schema = reader.schema();
             return from_batches(reader, &schema, 0, Vec::new(), "Arrow", options);
         }
@@ -71,6 +72,17 @@ pub(super) fn read_ipc(input: Input, options: &ReadOptions) -> Result<Table> {
         let schema = reader.schema();
         from_batches(reader, &schema, 0, Vec::new(), "Arrow", options)
     })
+}
+
+/// The library allocates whatever length an Arrow file claims for its footer.
+fn with_possible_footer(mut file: File) -> Result<File> {
+    let mut length = [0; 4];
+    let end = file.seek(SeekFrom::End(-10)).map_err(damaged("Arrow"))?;
+    file.read_exact(&mut length).map_err(damaged("Arrow"))?;
+    if u64::from(u32::from_le_bytes(length)) > end {
+        return Err(damaged("Arrow")("its footer is missing"));
+    }
+    Ok(file)
 }
 
 /// What becomes of a column of the file.

@@ -32,7 +32,12 @@ pub(super) fn find(head: &[Cut], sample: &Sample) -> Range<usize> {
     };
     let has_names = |row: &Cut| {
         let (numbers, words) = sample.numbers_and_words(row);
-        could_name(row) && words > 0 && words >= numbers && !sample.recurs(row)
+        // pandas' index, which has no name, may be the only column of numbers.
+        let over_index = numbers == 0
+            && row.kinds[0] == Kind::Empty
+            && sample.is_numeric(0)
+            && row.filled + 1 == sample.reach;
+        could_name(row) && (words > 0 || over_index) && words >= numbers && !sample.recurs(row)
     };
     let named = (0..data).rfind(|&at| has_names(&head[at])).map(|last| {
         let above =
