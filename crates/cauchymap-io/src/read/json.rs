@@ -16,6 +16,9 @@ use crate::table::{Table, Texts};
 /// Whether a text starts with an object, or with an array of objects, arrays or numbers.
 pub(super) fn is_json(start: &[u8]) -> bool {
     let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
+    let mut lines = start.split_inclusive(|&byte| byte == b'\n').peekable();
+    let remarks: usize = std::iter::from_fn(|| lines.next_if(|line| is_remark(line))).map(<[u8]>::len).sum();
+    let start = &start[remarks..];
     // Zero bytes and the mark are those of UTF-16.
     let mut marks =
         start.iter().filter(|byte| !byte.is_ascii_whitespace() && !matches!(byte, 0 | 0xfe | 0xff));
@@ -27,6 +30,11 @@ pub(super) fn is_json(start: &[u8]) -> bool {
             .is_some_and(|after| after.starts_with(b",") || after.starts_with(b"\t")),
         _ => false,
     }
+}
+
+/// A blank line, a comment or a code fence.
+fn is_remark(line: &[u8]) -> bool {
+    matches!(line.trim_ascii(), [] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..])
 }
 
 /// An object's members in their order, with the values not yet parsed.
@@ -100,7 +108,10 @@ fn without_constants(json: &str) -> Option<String> {
 /// Each record's text and line.
 fn records(text: &str) -> Result<Vec<(&str, u32)>> {
     let lines = text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim).zip(1..);
-    let lines: Vec<_> = lines.filter(|(line, _)| !line.is_empty()).collect();
+    let lines: Vec<_> = lines
+        .filter(|(line, _)| !is_remark(line.as_bytes()))
+        .map(|(line, number)| (line.trim_end_matches(','), number))
+        .collect();
     let nested =
         text.trim_start().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[']));
     if !nested || (lines.len() > 1 && record(lines[0].0).is_ok()) {

@@ -96,7 +96,7 @@ fn json_records_and_vectors_spelled_as_text() {
             (MATRIX.into(), "m.id:a,NaN b x=NaN,2".into())
         );
     }
-    assert_eq!(block_rows(&table("[1, 0, 2]\n[0, 0, 3]\n")), MATRIX);
+    assert_eq!(block_rows(&table("// vectors\n[1, 0, 2]\n[0, 0, 3],\n")), MATRIX);
     assert_mentions(&failure("{\"x\": 1}\n{\"x\": \n"), "line 2");
     assert_mentions(
         &failure("{\"e\": [0.5, 1]}\n{\"e\": [0.5, 1]}\n{\"e\": [1, 2, 3]}\n"),
