@@ -3,7 +3,7 @@
 mod columns;
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 
 use arrow_array::RecordBatch;
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -60,29 +60,30 @@ pub(super) fn read_parquet(file: File, options: &ReadOptions) -> Result<Table> {
 }
 
 pub(super) fn read_ipc(input: Input, options: &ReadOptions) -> Result<Table> {
+    const END_OF_STREAM: &[u8] = b"\xff\xff\xff\xff\0\0\0\0";
+    let has_footer = input.start().starts_with(b"ARROW1");
+    let (mut file, mut tail) = (input.into_file()?, [0; 10]);
+    let before_tail = file.seek(SeekFrom::End(-10)).map_err(damaged("Arrow"))?;
+    file.read_exact(&mut tail).and_then(|()| file.rewind()).map_err(damaged("Arrow"))?;
     guarded("Arrow", || {
-        if input.start().starts_with(b"ARROW1") {
-            let reader = FileReader::try_new_buffered(with_possible_footer(input.into_file()?)?, None)
-                .map_err(damaged("Arrow"))?;
+        if has_footer {
+            // The library allocates whatever length the file claims for its footer.
+            if u64::from(u32::from_le_bytes([tail[0], tail[1], tail[2], tail[3]])) > before_tail {
+                return Err(damaged("Arrow")("its footer is missing"));
+            }
+            let reader = FileReader::try_new_buffered(file, None).map_err(damaged("Arrow"))?;
             let schema = reader.schema();
             return from_batches(reader, &schema, 0, Vec::new(), "Arrow", options);
         }
-        let reader =
-            StreamReader::try_new(BufReader::new(input.into_reader()), None).map_err(damaged("Arrow"))?;
+        let reader = StreamReader::try_new_buffered(file, None).map_err(damaged("Arrow"))?;
         let schema = reader.schema();
-        from_batches(reader, &schema, 0, Vec::new(), "Arrow", options)
+        let mut table = from_batches(reader, &schema, 0, Vec::new(), "Arrow", options)?;
+        // The format allows a stream to stop after any batch.
+        if !tail.ends_with(END_OF_STREAM) {
+            table.notes.push("the Arrow stream has no end marker, so it may have been cut short".into());
+        }
+        Ok(table)
     })
-}
-
-/// The library allocates whatever length an Arrow file claims for its footer.
-fn with_possible_footer(mut file: File) -> Result<File> {
-    let mut length = [0; 4];
-    let end = file.seek(SeekFrom::End(-10)).map_err(damaged("Arrow"))?;
-    file.read_exact(&mut length).map_err(damaged("Arrow"))?;
-    if u64::from(u32::from_le_bytes(length)) > end {
-        return Err(damaged("Arrow")("its footer is missing"));
-    }
-    Ok(file)
 }
 
 /// What becomes of a column of the file.
