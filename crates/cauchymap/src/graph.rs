@@ -45,7 +45,7 @@ pub(crate) fn stretches(total: usize, size: usize) -> Vec<Range<usize>> {
 
 /// The permutation that undoes `order`.
 pub(crate) fn inverse(order: &[u32]) -> Vec<u32> {
-    let mut place = vec![0; order.len()];
+    let mut place = zeroed(order.len());
     for (at, &row) in order.iter().enumerate() {
         place[row as usize] = at as u32;
     }
@@ -53,10 +53,10 @@ pub(crate) fn inverse(order: &[u32]) -> Vec<u32> {
 }
 
 /// Rows of `width` values, rearranged so that row `i` is the old row `from[i]`.
-pub(crate) fn rearranged<T: Copy>(values: &[T], width: usize, from: &[u32]) -> Vec<T> {
-    let mut result = Vec::with_capacity(from.len() * width);
-    for &row in from {
-        result.extend_from_slice(&values[row as usize * width..][..width]);
+pub(crate) fn rearranged<T: Copy + Default>(values: &[T], width: usize, from: &[u32]) -> Vec<T> {
+    let mut result = zeroed(from.len() * width);
+    for (into, &row) in result.chunks_exact_mut(width).zip(from) {
+        into.copy_from_slice(&values[row as usize * width..][..width]);
     }
     result
 }

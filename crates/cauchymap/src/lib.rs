@@ -74,18 +74,3 @@ pub use pca::Pca;
 pub use plan::{Input, Plan};
 pub use runner::{Observer, Runner, Stage};
 pub use start::start;
-
-// TUNING
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-pub(crate) fn lap(name: &str, t: std::time::Instant) {
-    if std::env::var("LAP").is_ok() {
-        eprintln!(
-            "  {name} {:.3} scanned {}",
-            t.elapsed().as_secs_f64(),
-            SCANNED.load(std::sync::atomic::Ordering::Relaxed)
-        );
-    }
-}
-pub(crate) static SCANNED: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);

@@ -18,7 +18,9 @@ pub(crate) fn estimate(plan: &Plan, input: Input) -> u64 {
             let components = plan.pca.unwrap_or(0).max(48) as f64 + 16.0;
             (
                 bytes(matrix),
-                16.0 * matrix.stored() as f64 + 400.0 * rows + 40.0 * components * matrix.columns() as f64,
+                16.0 * matrix.stored() as f64
+                    + 400.0 * rows
+                    + components * (8 * matrix.columns() + 32 * matrix.columns().min(matrix.stored())) as f64,
             )
         }
         // Dense rows are held in single precision and as 16-bit codes.

@@ -72,7 +72,7 @@ pub struct Options {
     pub metric: Metric,
     /// Reduce the features to this many principal components first.
     pub pca: Option<usize>,
-    /// The share of true neighbours that the search must find: 0.9. It goes on to 0.99 while that is cheap,
+    /// The share of true neighbours that the search must find: 0.9. It goes on to about 0.98 while that is cheap,
     /// and 1 makes it exact.
     pub recall: f64,
     /// How the forces are computed.

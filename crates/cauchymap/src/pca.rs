@@ -48,7 +48,7 @@ impl Pca {
         runner.run(Stage::Pca, |job| {
             let frame = Frame::fit(matrix, Metric::Euclidean);
             let rows = frame.apply(matrix, &(0..matrix.rows() as u32).collect::<Vec<_>>(), job)?;
-            let found = Axes::fit(&rows, components.min(matrix.rows()), 7, job)?;
+            let found = Axes::fit(rows, components.min(matrix.rows()), 7, job)?;
             let centre = |column: usize| frame.centre.as_ref().map_or(0.0, |centre| centre[column]);
             Ok(Self {
                 mean: found.mean.iter().enumerate().map(|(c, mean)| centre(c) + mean / frame.scale).collect(),
@@ -136,10 +136,30 @@ impl Axes {
         for (row, &length) in lengths.iter().enumerate().filter(|(_, length)| **length > longest) {
             rows.values_mut(row).iter_mut().for_each(|value| *value *= longest / length);
         }
-        Self::fit(&rows, components, 5, job)
+        Self::fit(rows, components, 5, job)
     }
 
-    fn fit(rows: &Rows, components: usize, rounds: usize, job: &Job) -> Result<Self> {
+    /// Empty columns, of which hashed text has a million, take no part in the iteration.
+    fn fit(mut rows: Rows, components: usize, rounds: usize, job: &Job) -> Result<Self> {
+        let columns = rows.width();
+        let Rows::Sparse(sparse) = &mut rows else { return Self::iterate(&rows, components, rounds, job) };
+        let mut place = vec![0; columns];
+        sparse.entries.ends.iter().for_each(|&column| place[column as usize] = 1);
+        let used: Vec<usize> =
+            (0..columns).filter(|&column| column < components || place[column] == 1).collect();
+        used.iter().enumerate().for_each(|(at, &column)| place[column] = at as u32);
+        sparse.entries.ends.par_iter_mut().for_each(|column| *column = place[*column as usize]);
+        sparse.width = used.len();
+        let found = Self::iterate(&rows, components, rounds, job)?;
+        let (mut mean, mut weights) = (vec![0.0; columns], Dense::zeros(columns, found.weights.width));
+        for (at, column) in used.into_iter().enumerate() {
+            mean[column] = found.mean[at];
+            weights.row_mut(column).copy_from_slice(found.weights.row(at));
+        }
+        Ok(Self { mean, weights, ..found })
+    }
+
+    fn iterate(rows: &Rows, components: usize, rounds: usize, job: &Job) -> Result<Self> {
         let columns = rows.width();
         let components = components.min(columns);
         // Spare directions speed up the convergence of the wanted ones; with all of them, one round is exact.

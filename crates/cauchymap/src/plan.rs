@@ -246,6 +246,7 @@ impl Options {
             (1.0..=1e6).contains(&exaggeration),
             "give 1 to 1000000",
         )?;
+        require("min_grad_norm", self.min_grad_norm, self.min_grad_norm >= 0.0, "give 0 or more")?;
         let Some(learning_rate) = self.learning_rate else {
             let classic_only = [
                 ("momentum", self.momentum.is_some()),
@@ -268,7 +269,7 @@ impl Options {
             learning_rate > 0.0 && learning_rate <= 1e12,
             "give a number above 0, up to 1e12",
         )?;
-        require("min_grad_norm", self.min_grad_norm, self.min_grad_norm >= 0.0, "give 0 or more")?;
+
         let (momentum, early_momentum) =
             (self.momentum.unwrap_or(0.8), self.early_momentum.or(self.momentum).unwrap_or(0.5));
         for (name, value) in [("momentum", momentum), ("early_momentum", early_momentum)] {

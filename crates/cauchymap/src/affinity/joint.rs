@@ -122,7 +122,7 @@ impl Merger {
             *cursor += 1;
         });
         if self.spread.is_empty() {
-            self.spread = vec![0.0; graph.rows()];
+            self.spread = zeroed(graph.rows());
         }
         let Graph { offsets, ends, values } = &mut self.block;
         let most = arrived + graph.span(rows.clone()).len();

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::schedule::Settings;
 use crate::forces::Forces;
+use crate::memory::zeroed;
 use crate::simd::*;
 
 const ROWS_A_TASK: usize = 4096;
@@ -28,7 +29,7 @@ pub(super) struct Motion {
 
 impl Motion {
     pub fn new(places: Vec<f32>, dims: usize) -> Self {
-        Self { velocities: vec![0.0; places.len()], places, dims, gains: Vec::new() }
+        Self { velocities: zeroed(places.len()), places, dims, gains: Vec::new() }
     }
 
     fn rows(&self) -> usize {

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::affinity::Affinities;
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::memory::zeroed;
 use crate::options::Method;
 use crate::plan::Plan;
 use crate::runner::Job;
@@ -69,9 +70,9 @@ pub(crate) struct Forces {
 impl Forces {
     pub fn zeros(rows: usize, dims: usize) -> Self {
         Self {
-            attraction: vec![0.0; rows * dims],
-            stiffness: vec![0.0; rows],
-            repulsion: vec![0.0; rows * dims],
+            attraction: zeroed(rows * dims),
+            stiffness: zeroed(rows),
+            repulsion: zeroed(rows * dims),
             normaliser: 1.0,
         }
     }

@@ -13,7 +13,7 @@ use crate::graph::{Graph, stretches};
 use crate::matrix::Matrix;
 use crate::metric::Metric;
 use crate::neighbors::{Index, supplied};
-use crate::options::Options;
+
 use crate::pca::Pca;
 use crate::plan::neighbors_for;
 use crate::runner::{Job, Runner, Stage};
@@ -21,6 +21,8 @@ use crate::sampling::quantile;
 use place::Placer;
 use twins::Twins;
 
+/// The share of its true neighbours that a new row finds.
+const RECALL: f64 = 0.95;
 /// New rows are searched this many at a time, which bounds the memory.
 const ROWS_A_BATCH: usize = 32_768;
 
@@ -172,8 +174,7 @@ impl Model {
         if let (Some(features), None) = (&self.parts.features, self.lookup.get()) {
             let build = |job: &Job| {
                 Ok((
-                    Index::build(features, self.parts.metric, count, job)?
-                        .narrowed(Options::default().recall, job)?,
+                    Index::build(features, self.parts.metric, count, job)?.narrowed(RECALL, job)?,
                     Twins::new(features, job)?,
                 ))
             };

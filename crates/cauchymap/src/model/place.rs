@@ -24,7 +24,7 @@ pub(super) struct Placer<'a> {
 
 impl<'a> Placer<'a> {
     pub fn new(parts: &'a ModelParts, least_reach: f64, level: Level) -> Self {
-        let narrow = crate::tune("PLACE", PERPLEXITY).min(parts.perplexity);
+        let narrow = PERPLEXITY.min(parts.perplexity);
         let (wide, narrow) = (Calibrator::new(parts.perplexity), Calibrator::new(narrow));
         Self { parts, least_reach, level, wide, narrow, weights: Vec::new(), anchors: Vec::new() }
     }
@@ -91,7 +91,7 @@ impl<'a> Placer<'a> {
             .max_by(|a, b| a.0.total_cmp(&b.0));
         place.copy_from_slice(self.place_of(best.map_or(0, |best| best.1)));
         let mut shift = vec![0.0; place.len()];
-        for _ in 0..crate::tune("PSTEPS", STEPS as f64) as usize {
+        for _ in 0..STEPS {
             let mut total = f32::MIN_POSITIVE;
             for &(row, p) in &self.anchors {
                 let weight = p / self.stretch(place, row);

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::cells::Cells;
 use super::panels::{PANEL, TILE, reserve_keys};
 use crate::error::Result;
+use crate::memory::zeroed;
 use crate::rows::Dense;
-use crate::runner::Job;
+use crate::runner::{Job, pieces};
 use crate::sampling::{quantile, sample};
 use crate::simd::*;
 
@@ -18,15 +19,15 @@ const LONGEST: f32 = 22_000.0;
 pub(super) const WIDEST: usize = 1 << 20;
 
 /// Two columns of sixteen rows, each row's pair packed in 32 bits.
-#[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
-struct Pairs([i32; PANEL]);
+type Pairs = [i32; PANEL];
 
 /// The rows of every cell, as panels: for each, the squared lengths and then the pairs of columns.
 pub(super) struct Codes {
     pub scale: f32,
     pairs: usize,
-    cells: Vec<Vec<Pairs>>,
+    panels: Vec<i32>,
+    /// Where each cell's panels begin: on a cache line.
+    starts: Vec<usize>,
 }
 
 impl Codes {
@@ -35,22 +36,27 @@ impl Codes {
             |&row: &u32| dispatch!(job.level, simd => squared_length(simd, rows.row(row as usize)).sqrt());
         let mut lengths: Vec<f32> = sample(rows.len(), 2048, 3).iter().map(length).collect();
         let scale = LONGEST / (3.0 * quantile(&mut lengths, 0.99)).max(1e-3);
-        let mut codes = Self { scale, pairs: rows.width.div_ceil(2), cells: Vec::new() };
-        let panels = |cell: usize| {
-            let (span, height) = (cells.span(cell), codes.height());
-            let mut panels = vec![Pairs([0; PANEL]); span.len().div_ceil(PANEL) * height];
-            let mut code = Vec::new();
-            for (at, row) in span.enumerate() {
-                code.clear();
-                codes.encode(job.level, rows.row(row), &mut code);
-                for (pairs, &value) in panels[at / PANEL * height..].iter_mut().zip(&code) {
-                    pairs.0[at % PANEL] = value;
+        let mut codes = Self { scale, pairs: rows.width.div_ceil(2), panels: Vec::new(), starts: Vec::new() };
+        let height = codes.height();
+        let sizes = || (0..cells.len()).map(|cell| cells.span(cell).len().next_multiple_of(PANEL) * height);
+        let mut panels: Vec<i32> = zeroed(sizes().sum::<usize>() + PANEL);
+        let first = panels.as_ptr().align_offset(size_of::<Pairs>()).min(PANEL);
+        pieces(&mut panels[first..], sizes()).into_par_iter().enumerate().try_for_each(
+            |(cell, panels)| {
+                let (panels, mut code) = (panels.as_chunks_mut::<PANEL>().0, Vec::new());
+                for (at, row) in cells.span(cell).enumerate() {
+                    code.clear();
+                    codes.encode(job.level, rows.row(row), &mut code);
+                    for (pairs, &value) in panels[at / PANEL * height..].iter_mut().zip(&code) {
+                        pairs[at % PANEL] = value;
+                    }
                 }
-            }
-            job.check().map(|()| panels)
-        };
-        codes.cells = (0..cells.len()).into_par_iter().map(panels).collect::<Result<_>>()?;
-        Ok(codes)
+                job.check()
+            },
+        )?;
+        codes.starts =
+            sizes().scan(first, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+        Ok(Self { panels, ..codes })
     }
 
     /// The number of integers in a row's code.
@@ -96,17 +102,18 @@ impl Codes {
     #[inline(always)]
     fn tiles<S: Simd>(&self, simd: S, cell: usize, len: usize, queries: &[&[i32]], keys: &mut [f32]) {
         let stride = len.next_multiple_of(PANEL);
-        for (panel, pairs) in self.cells[cell].chunks_exact(self.height()).enumerate() {
-            let (lengths, pairs) = (i32x16::simd_from(simd, pairs[0].0), &pairs[1..]);
-            let absent =
-                f32x16::from_fn(simd, |lane| if panel * PANEL + lane < len { 0.0 } else { f32::INFINITY });
+        let panels: &[Pairs] = self.panels[self.starts[cell]..][..stride * self.height()].as_chunks().0;
+        for (panel, pairs) in panels.chunks_exact(self.height()).enumerate() {
+            let (lengths, pairs) = (i32x16::simd_from(simd, pairs[0]), &pairs[1..]);
+            let present = i32x16::from_fn(simd, |lane| lane as i32).simd_lt((len - panel * PANEL) as i32);
+            let absent = present.select(f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::INFINITY));
             for (tile, keys) in queries.chunks(TILE).zip(keys.chunks_exact_mut(TILE * stride)) {
                 let code = |at: usize| tile[at.min(tile.len() - 1)];
                 let row = |at: usize| &code(at)[1..][..pairs.len()];
                 let rows = [row(0), row(1), row(2), row(3)];
                 let mut dots = [i32x16::splat(simd, 0); TILE];
                 for (at, pair) in pairs.iter().enumerate() {
-                    let values: i16x32<S> = i32x16::simd_from(simd, pair.0).bitcast();
+                    let values: i16x32<S> = i32x16::simd_from(simd, *pair).bitcast();
                     for query in 0..TILE {
                         let own: i16x32<S> = i32x16::splat(simd, rows[query][at]).bitcast();
                         dots[query] += values.pairwise_dot_product(own);

@@ -35,14 +35,12 @@ pub(crate) struct Index {
 impl Index {
     /// An index for each row's `count` nearest rows.
     pub fn build(matrix: &Matrix, metric: Metric, count: usize, job: &Job) -> Result<Self> {
-        let t = std::time::Instant::now();
         let frame = Frame::fit(matrix, metric);
         let (cells, order, stored) =
             match frame.apply(matrix, &(0..matrix.rows() as u32).collect::<Vec<_>>(), job)? {
                 Rows::Dense(mut rows) => {
-                    crate::lap("frame", t);
                     let (cells, order) = Cells::build(&rows, job)?;
-                    crate::lap("cells", t);
+
                     frame.fill(matrix, &order, &mut rows, job)?;
                     let index = DenseIndex::new(rows, metric, &cells, job)?;
                     (cells, order, Stored::Dense(index))
@@ -60,14 +58,16 @@ impl Index {
                     (cells, order, stored)
                 }
             };
-        crate::lap("codes", t);
+
         Ok(Self { frame, cells, stored, count, width: Width::EVERYTHING, order })
     }
 
     /// The same index, searching just widely enough for new rows to find this share of their neighbours.
     pub fn narrowed(self, recall: f64, job: &Job) -> Result<Self> {
-        let truth = self.searching(None, job, |search| search.sample(recall, job))?;
-        Ok(Self { width: truth.map_or(Width::EVERYTHING, |truth| truth.width), ..self })
+        let width = self.searching(None, job, |search| {
+            Ok(search.sample(recall, job)?.map_or(Width::EVERYTHING, |truth| search.width(&truth, recall)))
+        })?;
+        Ok(Self { width, ..self })
     }
 
     /// What a distance of 1 in the graphs is in the user's units.

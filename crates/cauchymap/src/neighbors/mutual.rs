@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::memory::zeroed;
 use crate::runner::Job;
 use crate::simd::*;
 
@@ -14,7 +15,8 @@ type Offer = (u32, u32, u32);
 pub(super) fn complete(graph: &mut Graph, job: &Job) -> Result<()> {
     // Distances are never negative, so their bits rise with them.
     let farthest = |distances: &[f32]| distances.iter().map(|distance| distance.to_bits()).fold(0, u32::max);
-    let radii: Vec<u32> = (0..graph.rows()).into_par_iter().map(|row| farthest(graph.row(row).1)).collect();
+    let mut radii = zeroed(graph.rows());
+    radii.par_iter_mut().enumerate().for_each(|(row, radius)| *radius = farthest(graph.row(row).1));
     let offers_from = |rows: std::ops::Range<usize>| {
         let (mut offers, mut near): (Vec<Offer>, _) = (Vec::new(), Vec::new());
         dispatch!(job.level, simd => for row in rows {

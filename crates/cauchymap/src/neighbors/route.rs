@@ -22,6 +22,8 @@ use crate::simd::*;
 /// squared distance to its nearest cell.
 const NEIGHBORHOOD: f32 = 0.8;
 const LEAST_SPREAD: f32 = 0.05;
+/// The cells with the closest centres, which are scanned whatever their score.
+const CLOSEST: usize = 5;
 
 /// How widely queries search.
 #[derive(Debug, Clone, Copy)]
@@ -105,9 +107,10 @@ impl<'a> Candidates<'a> {
         Self::new(cells, (0..cells.len() as u32).collect(), Cow::Borrowed(&cells.panels))
     }
 
-    /// For the rows of some cells: those cells, then the `count` nearest to each, nearest first, or as many
+    /// For some rows of the index: their own cells, then the `count` nearest to each, nearest first, or as many
     /// more as it takes to hold `rows` rows.
-    pub fn near(level: Level, cells: &'a Cells, homes: Range<usize>, count: usize, rows: usize) -> Self {
+    pub fn near(level: Level, cells: &'a Cells, queries: Range<usize>, count: usize, rows: usize) -> Self {
+        let homes = cells.cell_of(queries.start as u32)..cells.cell_of(queries.end as u32 - 1) + 1;
         let lists: Vec<Vec<u32>> = homes.clone().map(|home| cells.nearest(level, home, count)).collect();
         let mut listed = vec![false; cells.len()];
         let by_rank = (0..lists[0].len()).flat_map(|rank| lists.iter().map(move |list| list[rank]));
@@ -116,11 +119,11 @@ impl<'a> Candidates<'a> {
         if count < cells.len()
             && chosen.iter().map(|&cell| cells.span(cell as usize).len()).sum::<usize>() < rows
         {
-            return Self::near(level, cells, homes, 2 * count, rows);
+            return Self::near(level, cells, queries, 2 * count, rows);
         }
         let centres =
             Panels::new(cells.centres.width, chosen.iter().map(|&cell| cells.centres.row(cell as usize)));
-        let homes = homes.enumerate().flat_map(|(at, home)| cells.span(home).map(move |_| at)).collect();
+        let homes = queries.map(|row| cells.cell_of(row as u32) - homes.start).collect();
         Self { homes, ..Self::new(cells, chosen, Cow::Owned(centres)) }
     }
 
@@ -141,19 +144,28 @@ impl<'a> Candidates<'a> {
         let stride = self.centres.measure(level, Term::Square, queries, scores);
 
         dispatch!(level, simd => for scores in scores.chunks_mut(stride).take(queries.len()) {
-            scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
-            let (nearest, least) = smallest(simd, scores);
-            let least = least.max(1e-18);
-            for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
-                // In units of the nearest cell's average, so that scores compare across queries.
-                let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
-                let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
-                ((average - NEIGHBORHOOD) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
-            }
-            scores[self.cells.len()..].fill(f32::INFINITY);
+                   // Where rows have many dimensions, tight cells of hubs score best for every query, and a query's
+                   // very nearest rows lie in the wide cells whose centres point its way. Those are always scanned.
+                   let mut closest = [(0, 0.0); CLOSEST];
+                   for closest in &mut closest {
+                       *closest = smallest(simd, scores);
+                       scores[closest.0] = f32::INFINITY;
+                   }
+                   closest.iter().rev().for_each(|&(cell, square)| scores[cell] = square);
+                   scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
+                   let (nearest, least) = smallest(simd, scores);
+                   let least = least.max(1e-18);
+                   for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
+                       // In units of the nearest cell's average, so that scores compare across queries.
+                       let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
+                       let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
+                       ((average - NEIGHBORHOOD) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
+                   }
+                   scores[self.cells.len()..].fill(f32::INFINITY);
 
-            scores[nearest] = f32::NEG_INFINITY;
-        });
+                   closest.iter().for_each(|&(cell, _)| scores[cell] = f32::MIN);
+        scores[nearest] = f32::NEG_INFINITY;
+               });
         stride
     }
 

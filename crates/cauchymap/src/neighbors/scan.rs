@@ -19,6 +19,11 @@ pub(super) trait Space: Sync {
 
     /// About how many cycles the scan of one pair of rows costs.
     fn cost(&self) -> f64;
+
+    /// The most queries that a scanner should be given.
+    fn most_queries(&self) -> usize {
+        1024
+    }
 }
 
 /// Measures one block of queries, which it numbers from 0.

@@ -1,9 +1,12 @@
 //! The search itself: how widely to look, measured on a sample, and the blocks that do the looking.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::cells::Cells;
 
+use super::mutual;
 use super::route::{Candidates, Needs, Width};
 use super::scan::{Scan, Space};
 use super::shortlist::Shortlist;
@@ -13,10 +16,10 @@ use crate::rows::Dense;
 use crate::runner::{Job, PerThread};
 use crate::sampling::sample;
 
-/// The search goes on past the recall that was asked for, up to this one, while it is cheap.
-const AMPLE_RECALL: f64 = 0.99;
+/// A scan goes on past the recall that was asked for, up to this one, while it is cheap.
+const AMPLE_RECALL: f64 = 0.975;
 /// The cycles that a row's search may take and be cheap: a part of what its descent takes.
-const CHEAP_ROW: f64 = 12_000.0;
+const CHEAP_ROW: f64 = 22_000.0;
 /// Up to this many rows, all pairs are compared whatever they cost.
 const FEW_ROWS: usize = 4096;
 
@@ -32,8 +35,7 @@ pub(super) struct Search<'a> {
 pub(super) struct Truth {
     rows: Vec<u32>,
     graph: Graph,
-    /// How widely the other rows should search.
-    pub width: Width,
+    needs: Needs,
 }
 
 impl Truth {
@@ -50,27 +52,44 @@ impl Truth {
 impl Search<'_> {
     /// The neighbours of the index's own rows, and the share of the true ones that they hold.
     pub fn own_neighbors(&self, recall: f64, job: &Job) -> Result<(Graph, f64)> {
-        let truth = self.sample(recall, job)?;
-        let mut graph = self.run(truth.as_ref().map_or(Width::EVERYTHING, |truth| truth.width), true, job)?;
-        crate::lap(
-            &format!(
-                "{:?} per row {}",
-                truth.as_ref().map(|t| t.width),
-                crate::SCANNED.load(std::sync::atomic::Ordering::Relaxed) / graph.rows()
-            ),
-            std::time::Instant::now(),
-        );
-        let Some(truth) = truth else { return Ok((graph, 1.0)) };
-        super::mutual::complete(&mut graph, job)?;
-        let found = truth.recall_of(&graph);
-        Ok((graph, found))
+        // Past half of the rows, scanning all of them costs little more.
+        let worthwhile =
+            |truth: &Truth| truth.needs.scanned(truth.needs.width(recall)) < 0.5 * self.guide.len() as f64;
+        let Some(truth) = self.sample(recall, job)?.filter(worthwhile) else {
+            return Ok((self.run(Width::EVERYTHING, true, job)?, 1.0));
+        };
+        let attempt = |scanned_recall: f64| {
+            let mut graph = self.run(self.width(&truth, scanned_recall), true, job)?;
+            mutual::complete(&mut graph, job)?;
+            let found = truth.recall_of(&graph);
+            Ok((graph, found))
+        };
+        // The second chance nearly always recovers a sixth of what the scan misses. If not, scan wider.
+        match attempt(1.0 - (1.0 - recall) * 1.2)? {
+            (graph, found) if found >= recall => return Ok((graph, found)),
+            short => drop(short),
+        }
+        attempt(recall + (1.0 - recall) * 0.05)
+    }
+
+    /// The width at which a scan reaches a recall, or a higher one while that is cheap.
+    pub fn width(&self, truth: &Truth, recall: f64) -> Width {
+        let budget = CHEAP_ROW / self.space.cost() * (self.count as f64 / 90.0).max(1.0);
+        let higher = |step: i32| recall + (AMPLE_RECALL - recall).max(0.0) * (f64::from(step) / 8.0);
+        let wider = (1..=8).map(|step| truth.needs.width(higher(step)));
+        wider
+            .take_while(|&width| truth.needs.scanned(width) <= budget)
+            .last()
+            .unwrap_or_else(|| truth.needs.width(recall))
     }
 
     /// Searches a sample of the index's rows exactly. `None` where all pairs are cheap or are asked for.
     pub fn sample(&self, recall: f64, job: &Job) -> Result<Option<Truth>> {
         let rows = self.guide.len();
-        let cheap = CHEAP_ROW / self.space.cost();
-        if recall >= 1.0 || rows <= FEW_ROWS.max(16 * self.count).max(3 * cheap as usize) {
+        if recall >= 1.0
+            || rows <= FEW_ROWS.max(16 * self.count)
+            || rows as f64 * self.space.cost() <= 1.5 * CHEAP_ROW
+        {
             return Ok(None);
         }
         let sampled = sample(rows, (rows / 256).clamp(192, 512).next_multiple_of(64), 7);
@@ -82,13 +101,7 @@ impl Search<'_> {
             scan.run(&everything.cells, rounds, &mut Vec::new(), (block.ends, block.values), job)
         })?;
         let needs = Needs::measure(self.cells, self.guide, &sampled, &graph, job)?;
-        let wider = (1..=8).map(|step| {
-            needs.width(recall + (AMPLE_RECALL.max(recall) - recall) * (f64::from(step) / 8.0).sqrt())
-        });
-        let budget = cheap * (self.count as f64 / 90.0).max(1.0);
-        let width =
-            wider.take_while(|&width| needs.scanned(width) <= budget).last().unwrap_or(needs.width(recall));
-        Ok(Some(Truth { rows: sampled, graph, width }))
+        Ok(Some(Truth { rows: sampled, graph, needs }))
     }
 
     fn scan<'a>(&'a self, queries: &'a [u32], own_rows: bool) -> Scan<'a> {
@@ -101,30 +114,25 @@ impl Search<'_> {
         let mut graph = Graph::with_lengths((0..rows).map(|_| self.count));
         // A cell's rows are read once for each block, so costly rows go in larger blocks.
         let homes = stretches(self.cells.len(), (self.space.cost() / 8.0).clamp(1.0, 6.0) as usize);
+        let most = self.space.most_queries();
+        let of_homes = |homes: &Range<usize>| {
+            let (first, last) = (self.cells.span(homes.start).start, self.cells.span(homes.end - 1).end);
+            (first..last).step_by(most).map(move |start| start..last.min(start + most))
+        };
         let blocks = match own_rows {
-            true => homes
-                .iter()
-                .map(|homes| self.cells.span(homes.start).start..self.cells.span(homes.end - 1).end)
-                .collect(),
-            false => stretches(rows, rows.div_ceil(rayon::current_num_threads()).min(512)),
+            true => homes.iter().flat_map(of_homes).collect(),
+            false => stretches(rows, rows.div_ceil(rayon::current_num_threads()).min(most)),
         };
         let (lists, enough) = (PerThread::<Vec<Shortlist>>::new(), 2 * (self.count + 1));
         job.expect(rows);
-        graph.blocks(blocks).into_par_iter().enumerate().with_max_len(2).try_for_each(|(at, block)| {
+        graph.blocks(blocks).into_par_iter().with_max_len(2).try_for_each(|block| {
             let candidates = match own_rows {
-                true => Candidates::near(job.level, self.cells, homes[at].clone(), width.candidates, enough),
+                true => Candidates::near(job.level, self.cells, block.rows.clone(), width.candidates, enough),
                 false => Candidates::all(self.cells),
             };
             let guides: Vec<&[f32]> = block.rows.clone().map(|row| self.guide.row(row)).collect();
             let rounds = candidates.route(job.level, &guides, width.cutoff, enough);
-            crate::SCANNED.fetch_add(
-                rounds
-                    .iter()
-                    .flat_map(|r| r.iter().zip(&candidates.cells))
-                    .map(|(q, &c)| q.len() * self.cells.span(c as usize).len())
-                    .sum(),
-                std::sync::atomic::Ordering::Relaxed,
-            );
+
             let queries: Vec<u32> = block.rows.map(|row| row as u32).collect();
             self.scan(&queries, own_rows).run(
                 &candidates.cells,

@@ -30,7 +30,7 @@ impl SparseSpace<'_> {
             Metric::Correlation => {
                 (total - (self.queries.shifts[query] - self.rows.shifts[row]).powi(2)).max(0.0)
             }
-            _ => total.max(0.0),
+            _ => total,
         }
     }
 
@@ -116,7 +116,7 @@ impl Group {
                 sums.iter().zip(self.own.chunks_exact(PANEL)).zip(totals.0.chunks_exact_mut(PANEL))
             {
                 let change = if term == Term::Square { sum.mul_add(-2.0, squares) } else { *sum };
-                (f32x16::from_slice(simd, own) + change).store_slice(totals);
+                (f32x16::from_slice(simd, own) + change).max(zero).store_slice(totals);
             }
         }
     }
@@ -141,6 +141,11 @@ impl Space for SparseSpace<'_> {
         Box::new(Grouped { space: *self, queries, groups })
     }
 
+    /// One group's table fits in cache.
+    fn most_queries(&self) -> usize {
+        GROUP
+    }
+
     fn cost(&self) -> f64 {
         let values = self.rows.entries.ends.len() as f64 / self.rows.entries.rows() as f64;
         4.0 + values * if self.metric == Metric::Chebyshev { 12.0 } else { 0.25 }
@@ -163,8 +168,9 @@ impl Scanner for Grouped<'_> {
                 let term = Term::of(space.metric);
                 dispatch!(space.level, simd => for_term!(term, term => group.measure(simd, term, space.rows, span.clone())));
             }
-            for ((key, totals), row) in keys.iter_mut().zip(&group.totals).zip(span.clone()) {
-                *key = space.key(query, row, totals.0[lane]);
+            keys.iter_mut().zip(&group.totals).for_each(|(key, totals)| *key = totals.0[lane]);
+            if matches!(space.metric, Metric::Jaccard | Metric::Correlation) {
+                keys.iter_mut().zip(span.clone()).for_each(|(key, row)| *key = space.key(query, row, *key));
             }
         }
         stride

@@ -54,21 +54,14 @@ impl Repulsion {
         forces: &mut [[f32; D]],
         job: &Job,
     ) -> Result<f64> {
-        let t = std::time::Instant::now();
-        let strategy = strategy::choose(points, bounds, finest, outer);
-        let name = match &strategy {
-            Strategy::Pairs => "pairs".to_string(),
-            Strategy::Mesh { spacing } => format!("mesh {spacing} {:?}", mesh::shape_for(bounds, *spacing)),
-            Strategy::MeshAndPairs { spacing, reach } => {
-                format!("p3m {spacing} {reach} {:?}", mesh::shape_for(bounds, *spacing))
-            }
-            _ => "islands".into(),
-        };
-        let r = self.follow(strategy, points, bounds, (finest, outer), forces, job);
-        if std::env::var("STEPS").is_ok() {
-            eprintln!("{name} width {} {:.2} ms", bounds.longest(), t.elapsed().as_secs_f64() * 1e3);
-        }
-        r
+        self.follow(
+            strategy::choose(points, bounds, finest, outer),
+            points,
+            bounds,
+            (finest, outer),
+            forces,
+            job,
+        )
     }
 
     fn follow<const D: usize>(
