@@ -55,7 +55,7 @@ impl Layout {
         let mut head: Vec<_> = head_rows.iter().map(|&row| Cut::new(document.fields(row))).collect();
         let short = indent_short_header(&mut head, &sample);
         let found = match options.header_rows {
-            None => header::find(&head, &sample),
+            None => header::find(&head, &set_apart(document, &head_rows), &sample),
             Some(count) => {
                 let first = head.iter().position(|row| sample.fits(row)).unwrap_or(0);
                 first..first.saturating_add(count).min(head.len())
@@ -121,6 +121,15 @@ impl Layout {
             notes,
         })
     }
+}
+
+/// Whether more lines lie between each row and the next than usual; some files have a blank after every row.
+fn set_apart(document: &Document, rows: &[Row]) -> Vec<bool> {
+    let gap = |pair: &[Row]| {
+        ((pair[1].line - pair[0].line) as usize).saturating_sub(document.line(pair[0]).matches('\n').count())
+    };
+    let usual = rows.windows(2).map(gap).min().unwrap_or(1).max(1);
+    rows.windows(2).map(|pair| gap(pair) > usual).chain([false]).collect()
 }
 
 /// A line that begins with `#` is a comment unless it reads as a row of data.
