@@ -66,6 +66,21 @@ pub(crate) fn infer(name: &str, texts: Texts, mark: u8) -> Result<Inferred> {
     Ok(Inferred { column: Column { zero_padded, spelling: Spelling::Kept(texts), ..column }, remark })
 }
 
+/// A spreadsheet's date that has lost its format is a count of days, from 1954 to 2064 here.
+pub(super) fn recognise_serial_dates(column: &mut Column) {
+    let is_serial = |values: &Floats| {
+        let mut given = values.iter().filter(|value| !value.is_nan()).peekable();
+        given.peek().is_some() && given.all(|days| (20_000.0..60_000.0).contains(&days))
+    };
+    let mut words = column.name.split(|c: char| !c.is_alphabetic());
+    let named = words.any(|word| {
+        matches!(&*word.to_lowercase(), "date" | "datum" | "fecha" | "dob") || word.ends_with("Date")
+    });
+    if named && column.numbers().is_some_and(is_serial) {
+        *column = Column::new(&column.name, Cells::Dates(column.spelled().into_owned()));
+    }
+}
+
 /// `1 value`, `2 values`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

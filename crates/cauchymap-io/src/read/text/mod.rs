@@ -125,6 +125,7 @@ pub(super) fn from_inferred(columns: Vec<Inferred>, lines: Vec<u32>) -> Result<T
     let (columns, remarks): (Vec<_>, Vec<_>) =
         columns.into_iter().map(|each| (each.column, each.remark)).unzip();
     let mut table = Table::new(columns, None)?;
+    table.columns.iter_mut().for_each(infer::recognise_serial_dates);
     let mut remarks =
         table.columns.iter().zip(remarks).filter_map(|(column, remark)| Some((&column.name, remark?)));
     for (name, (row, remark)) in remarks.by_ref().take(5) {
