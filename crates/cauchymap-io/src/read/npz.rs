@@ -110,7 +110,6 @@ fn sparse(arrays: &mut Arrays, options: &ReadOptions) -> Result<Block> {
         bail!("the sparse array does not have two dimensions; reshape it into rows");
     };
     let values = arrays.open("data")?.into_numbers(options)?;
-    Block::check_sparse_shape(rows, columns, values.len())?;
     match format.as_str() {
         "csr" | "csc" => {
             let offsets = arrays.open("indptr")?.into_indices(options)?;

@@ -37,6 +37,7 @@ impl Block {
         shape: [usize; 2],
         by_column: bool,
     ) -> Result<Self> {
+        Self::check_sparse_shape(shape[0], shape[1], values.len())?;
         let [outer, inner] = if by_column { [shape[1], shape[0]] } else { shape };
         let block = Self::from_rows(sparsity, values, inner)?;
         ensure!(block.rows == outer, "{MISFIT}");
@@ -54,7 +55,6 @@ impl Block {
             "{MISFIT}"
         );
         let rows = offsets.len() - 1;
-        Self::check_sparse_shape(rows, columns, values.len())?;
         either_precision!(&mut values, values => {
             if sort_rows(&offsets, &mut indices, values) {
                 sum_repeats(&mut offsets, &mut indices, values);

@@ -1,6 +1,7 @@
 //! Parquet and Arrow files, a batch of rows at a time, so that only the result is held.
 
 mod columns;
+mod pages;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -16,11 +17,12 @@ use super::input::Input;
 use super::vectors::{self, Vectors};
 use super::{ReadOptions, listed, text};
 use crate::error::{Result, ensure};
-use crate::table::{Cells, Column, Table};
+use crate::table::{Cells, Column, Table, room_for};
 
 pub(super) fn read_parquet(file: File, options: &ReadOptions) -> Result<Table> {
     guarded("Parquet", || {
-        let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(damaged("Parquet"))?;
+        let builder = ParquetRecordBatchReaderBuilder::try_new(pages::CheckedPages(file))
+            .map_err(damaged("Parquet"))?;
         let rows = builder.metadata().file_metadata().num_rows();
         let groups = builder.metadata().row_groups();
         if groups.iter().try_fold(0i64, |all, group| all.checked_add(group.num_rows())) != Some(rows)
@@ -108,6 +110,8 @@ fn from_batches(
         if batch.num_rows() == 0 {
             continue;
         }
+        // A column of nulls stores nothing, so it can claim any length.
+        room_for::<f64>(batch.num_rows())?;
         let arrays = columns::flattened(&batch);
         if targets.is_empty() {
             let candidates = arrays
