@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::error::{Error, Result, ensure};
+use crate::memory::owned;
 
 /// Numbers in either precision. Double precision is kept until the data has been centred, so that a
 /// large common offset costs no digits.
@@ -167,12 +168,12 @@ impl<'a> Matrix<'a> {
             rows: self.rows,
             columns: self.columns,
             values: match self.values {
-                Values::F32(values) => values.into_owned().into(),
-                Values::F64(values) => values.into_owned().into(),
+                Values::F32(values) => owned(values).into(),
+                Values::F64(values) => owned(values).into(),
             },
             pattern: self.pattern.map(|p| Pattern {
                 offsets: p.offsets.into_owned().into(),
-                indices: p.indices.into_owned().into(),
+                indices: owned(p.indices).into(),
             }),
         }
     }

@@ -1,5 +1,7 @@
 //! Large buffers: how they are made, how much a plan needs, and how much there is.
 
+use std::borrow::Cow;
+
 use crate::matrix::{Matrix, Values};
 use crate::options::{Init, Method};
 use crate::plan::{Input, Plan};
@@ -58,6 +60,18 @@ pub(crate) fn zeroed<T: Clone + Default>(len: usize) -> Vec<T> {
         }
     }
     buffer
+}
+
+/// The values in a buffer of their own; a copy is made as [`zeroed`] makes its buffers.
+pub(crate) fn owned<T: Copy + Default>(values: Cow<[T]>) -> Vec<T> {
+    match values {
+        Cow::Owned(values) => values,
+        Cow::Borrowed(values) => {
+            let mut copy = zeroed(values.len());
+            copy.copy_from_slice(values);
+            copy
+        }
+    }
 }
 
 /// The most memory that this process could have, in bytes: the machine's, or a cap set on it.

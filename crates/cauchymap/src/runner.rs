@@ -1,4 +1,7 @@
 //! Where the stages run: a pool of threads for each run, watched from the calling thread.
+//!
+//! Left alone, rayon hands a thread up to a quarter of a loop in one piece, and the others wait for it.
+//! The heavy loops therefore set `with_max_len`.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};

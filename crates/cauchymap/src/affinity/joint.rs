@@ -47,12 +47,12 @@ pub(crate) fn map_blocks<T: Send>(
     let mut results = Vec::with_capacity(blocks);
     job.expect(blocks);
     for wave in waves {
-        let outboxes = (&senders, &counts, pieces(&mut buffer, sizes(&wave))).into_par_iter();
+        let outboxes = (&senders, &counts, pieces(&mut buffer, sizes(&wave))).into_par_iter().with_max_len(1);
         let sent = outboxes.map(|(rows, counts, outbox)| {
             job.check().map(|()| send(conditional, rows.clone(), wave.clone(), &counts[wave.clone()], outbox))
         });
         let sent: Vec<Vec<&mut [Parcel]>> = sent.collect::<Result<_>>()?;
-        let merged = wave.clone().into_par_iter().map(|block| {
+        let merged = wave.clone().into_par_iter().with_max_len(1).map(|block| {
             let inbox = sent.iter().flat_map(|outbox| outbox[block - wave.start].iter());
             let mut merger = mergers.mine();
             let first = block * BLOCK;

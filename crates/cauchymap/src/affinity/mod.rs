@@ -49,7 +49,7 @@ impl Affinities {
             let tasks = graph.tasks();
             let of_task = pieces(&mut scales, tasks.iter().map(|rows| rows.len()));
             job.expect(graph.rows());
-            let twins = graph.blocks(tasks).into_par_iter().zip(of_task).map(|(mut block, scales)| {
+            let twins = graph.blocks(tasks).into_par_iter().zip(of_task).with_max_len(1).map(|(mut block, scales)| {
                 let (mut calibrator, mut twins) = (Calibrator::new(perplexity), Vec::new());
                 dispatch!(job.level, simd => for (row, scale) in block.rows.clone().zip(&mut *scales) {
                     let (ends, distances) = block.row(row);

@@ -80,7 +80,7 @@ impl Attraction {
             Detail::Rough(turn) => turn % self.samples..turn % self.samples + 1,
             Detail::Fine => 0..self.samples,
         };
-        (&self.blocks, pulls.par_chunks_mut(BLOCK), stiffness.par_chunks_mut(BLOCK)).into_par_iter().try_for_each(
+        (&self.blocks, pulls.par_chunks_mut(BLOCK), stiffness.par_chunks_mut(BLOCK)).into_par_iter().with_max_len(4).try_for_each(
             |(block, pulls, stiffness)| {
                 let weight = block.quantum / samples.len() as f32;
                 dispatch!(job.level, simd => for band in &block.bands {

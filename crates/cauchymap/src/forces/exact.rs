@@ -43,7 +43,7 @@ impl Exact {
             forces.repulsion.par_chunks_mut(dims * ROWS_A_TASK),
             forces.stiffness.par_chunks_mut(ROWS_A_TASK),
         );
-        let sums = tasks.into_par_iter().enumerate().map(|(task, (attraction, repulsion, stiffness))| {
+        let sums = tasks.into_par_iter().enumerate().with_max_len(1).map(|(task, (attraction, repulsion, stiffness))| {
             let (mut kernel, mut normaliser) = (vec![0.0; stride], 0.0);
             dispatch!(job.level, simd => for (local, stiffness) in stiffness.iter_mut().enumerate() {
                 let row = task * ROWS_A_TASK + local;

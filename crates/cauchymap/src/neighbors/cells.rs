@@ -228,12 +228,15 @@ fn move_to_mean(level: Level, rows: &Dense, members: &[u32], centre: &mut [f32])
 fn regroup(rows: &Dense, groups: &mut [Group], nearby: &[Vec<u32>], job: &Job) -> Result<()> {
     let mut choices = vec![0; rows.len()];
     let of_group = pieces(&mut choices, groups.iter().map(|group| group.rows.len()));
-    (&*groups, nearby, of_group).into_par_iter().try_for_each(|(group, nearby, choices)| {
-        let centres = Panels::new(rows.width, nearby.iter().map(|&cell| &groups[cell as usize].centre[..]));
-        assign(job.level, rows, &group.rows, &centres, choices);
-        choices.iter_mut().for_each(|choice| *choice = nearby[*choice as usize]);
-        job.check()
-    })?;
+    (&*groups, nearby, of_group).into_par_iter().with_max_len(1).try_for_each(
+        |(group, nearby, choices)| {
+            let centres =
+                Panels::new(rows.width, nearby.iter().map(|&cell| &groups[cell as usize].centre[..]));
+            assign(job.level, rows, &group.rows, &centres, choices);
+            choices.iter_mut().for_each(|choice| *choice = nearby[*choice as usize]);
+            job.check()
+        },
+    )?;
     let members: Vec<u32> = groups.iter_mut().flat_map(|group| group.rows.drain(..)).collect();
     members.into_iter().zip(choices).for_each(|(row, cell)| groups[cell as usize].rows.push(row));
     groups.par_iter_mut().try_for_each(|group| {

@@ -34,9 +34,10 @@ pub(super) fn complete(graph: &mut Graph, job: &Job) -> Result<()> {
         });
         job.check().map(|()| offers)
     };
-    let mut offers = graph.tasks().into_par_iter().map(offers_from).collect::<Result<Vec<_>>>()?.concat();
+    let mut offers =
+        graph.tasks().into_par_iter().with_max_len(1).map(offers_from).collect::<Result<Vec<_>>>()?.concat();
     offers.par_sort_unstable();
-    graph.blocks(graph.tasks()).into_par_iter().try_for_each(|mut block| {
+    graph.blocks(graph.tasks()).into_par_iter().with_max_len(1).try_for_each(|mut block| {
         let from = |row: usize| offers.partition_point(|offer| (offer.0 as usize) < row);
         for &(row, distance, other) in &offers[from(block.rows.start)..from(block.rows.end)] {
             let (ends, distances) = block.row(row as usize);

@@ -95,7 +95,7 @@ impl Search<'_> {
         let sampled = sample(rows, (rows / 256).clamp(192, 512).next_multiple_of(64), 7);
         let mut graph = Graph::with_lengths(sampled.iter().map(|_| self.count));
         let everything = Candidates::all(self.cells);
-        graph.blocks(stretches(sampled.len(), 32)).into_par_iter().try_for_each(|block| {
+        graph.blocks(stretches(sampled.len(), 32)).into_par_iter().with_max_len(1).try_for_each(|block| {
             let rounds = everything.route_everywhere(block.rows.len());
             let scan = self.scan(&sampled[block.rows], true);
             scan.run(&everything.cells, rounds, &mut Vec::new(), (block.ends, block.values), job)

@@ -51,3 +51,14 @@ impl<const D: usize> Bounds<D> {
         std::array::from_fn(|axis| ((point[axis] - self.low[axis]) / side) as usize)
     }
 }
+
+/// In a grid with these sides, the last contiguous: what to add to a cell's number to reach itself and each
+/// cell that touches it, and the number of cells.
+pub(super) fn adjacent_cells(sides: &[usize]) -> (Vec<isize>, usize) {
+    let (mut offsets, mut cells) = (vec![0], 1);
+    for &side in sides.iter().rev() {
+        offsets = offsets.iter().flat_map(|offset| [offset - cells, *offset, offset + cells]).collect();
+        cells *= side as isize;
+    }
+    (offsets, cells as usize)
+}

@@ -245,13 +245,15 @@ impl Convolution {
                 }
             }
         });
-        self.by_frequency.par_chunks_mut(BUNDLE * lines).enumerate().for_each(|(bundle, planes)| {
-            transpose_bundle(&self.by_line[bundle * BUNDLE..], frequencies, planes, lines);
-            let scratch = &mut *scratch();
-            for (frequency, plane) in (bundle * BUNDLE..).zip(planes.chunks_mut(lines)) {
-                spectrum.convolve_plane(level, frequency, plane, scratch);
-            }
-        });
+        self.by_frequency.par_chunks_mut(BUNDLE * lines).enumerate().with_max_len(1).for_each(
+            |(bundle, planes)| {
+                transpose_bundle(&self.by_line[bundle * BUNDLE..], frequencies, planes, lines);
+                let scratch = &mut *scratch();
+                for (frequency, plane) in (bundle * BUNDLE..).zip(planes.chunks_mut(lines)) {
+                    spectrum.convolve_plane(level, frequency, plane, scratch);
+                }
+            },
+        );
         potential.par_chunks_mut(BUNDLE * nx).enumerate().for_each(|(bundle, potential)| {
             let Scratch { line, along, fft, .. } = &mut *scratch();
             along.resize(potential.len() / nx * frequencies, ZERO);

@@ -1,55 +1,89 @@
-//! Groups of points with more than a given distance of empty space between them.
+//! A map that is mostly empty or thinly strewn, taken apart into its dense islands and the rest.
+//!
+//! Cells are one reach wide. An island is a group of dense cells with a shore of one cell all round, and the
+//! rest is everything outside the dense cells. Two points within reach of each other then lie together in an
+//! island or in the rest, and in both only if both are on a shore.
 
 use rayon::prelude::*;
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, adjacent_cells};
 
-/// The groups, if there are several and their boxes fill under a quarter of the whole. The box must be
-/// at most some dozens of reaches wide.
-pub(super) fn find<const D: usize>(
-    points: &[[f32; D]],
-    bounds: &Bounds<D>,
-    reach: f32,
-) -> Option<Vec<Vec<u32>>> {
+/// A cell with no more points than this is never dense.
+const FEW_POINTS: usize = 32;
+
+/// Sets of points whose sums within the reach, each times its sign, add up to the whole map's.
+pub(super) type Parts = Vec<(f32, Vec<u32>)>;
+
+/// The parts, if there is a density at which no island is over half as wide as the whole. The box must be
+/// at most some hundreds of reaches wide.
+pub(super) fn find<const D: usize>(points: &[[f32; D]], bounds: &Bounds<D>, reach: f32) -> Option<Parts> {
     // An empty cell on every side spares all tests for the edge.
-    let counts = bounds.cell(&bounds.high, reach).map(|last| last + 3);
+    let sides = bounds.cell(&bounds.high, reach).map(|last| last + 3);
     let cell_of = |point: &[f32; D]| {
-        bounds.cell(point, reach).iter().zip(counts).fold(0, |cell, (at, count)| cell * count + at + 1)
+        bounds.cell(point, reach).iter().zip(sides).fold(0, |cell, (at, side)| cell * side + at + 1)
     };
-    let (mut adjacent, mut cells) = (vec![0], 1);
-    for &count in counts.iter().rev() {
-        adjacent = adjacent.iter().flat_map(|offset| [offset - cells, *offset, offset + cells]).collect();
-        cells *= count as isize;
-    }
-    let mark = |points: &[[f32; D]]| {
-        let mut occupied = vec![false; cells as usize];
-        points.iter().for_each(|point| occupied[cell_of(point)] = true);
-        occupied
+    let tally = |points: &[[f32; D]]| {
+        let mut counts = vec![0; sides.iter().product()];
+        points.iter().for_each(|point| counts[cell_of(point)] += 1);
+        counts
     };
-    let either = |a: Vec<bool>, b: Vec<bool>| a.into_iter().zip(b).map(|(a, b)| a | b).collect();
-    let mut unvisited = points.par_chunks(8192).map(mark).reduce_with(either)?;
+    let sum = |a: Vec<usize>, b: Vec<usize>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
+    let counts = points.par_chunks(8192).map(tally).reduce_with(sum)?;
 
-    let (mut island_of, mut islands, mut filled) = (vec![0; unvisited.len()], 0, 0.0);
-    for seed in 0..unvisited.len() {
-        if !std::mem::take(&mut unvisited[seed]) {
-            continue;
+    // Parting pays only while the dense cells hold most of the close pairs.
+    let pairs_above = |sparse: usize| {
+        counts.iter().filter(|&&count| count > sparse).map(|count| count * count).sum::<usize>()
+    };
+    let (sparse, islands) = std::iter::successors(Some(FEW_POINTS), |sparse| Some(2 * sparse))
+        .take_while(|&sparse| 10 * pairs_above(sparse) > 9 * pairs_above(0))
+        .map(|sparse| (sparse, Islands::above(sparse, &counts, sides)))
+        .find(|(_, islands)| islands.widest * reach <= 0.5 * bounds.longest())?;
+
+    let (mut parts, mut rest, mut shores) = (vec![(1.0, Vec::new()); islands.count], Vec::new(), Vec::new());
+    for (at, cell) in (0..).zip(points.iter().map(cell_of)) {
+        if let Some(island) = islands.of_cell[cell] {
+            parts[island].1.push(at);
         }
-        let (mut frontier, mut extent) = (vec![seed], Bounds::<D>::EMPTY);
-        while let Some(cell) = frontier.pop() {
-            island_of[cell] = islands;
-            let place: [f32; D] = std::array::from_fn(|axis| {
-                (cell / counts[axis + 1..].iter().product::<usize>() % counts[axis]) as f32
-            });
-            extent = extent.joined(Bounds { low: place, high: place.map(|at| at + 1.0) });
-            let around = adjacent.iter().map(|&offset| cell.wrapping_add_signed(offset));
-            frontier.extend(around.filter(|&other| std::mem::take(&mut unvisited[other])));
+        if counts[cell] <= sparse {
+            rest.push(at);
+            shores.extend(islands.of_cell[cell].map(|_| at));
         }
-        (islands, filled) = (islands + 1, filled + extent.sides().iter().product::<f32>());
     }
-    if 4.0 * filled > counts.iter().map(|count| count - 2).product::<usize>() as f32 {
-        return None;
+    parts.extend([(1.0, rest), (-1.0, shores)]);
+    Some(parts)
+}
+
+struct Islands {
+    of_cell: Vec<Option<usize>>,
+    count: usize,
+    /// The longest side of any island, in cells.
+    widest: f32,
+}
+
+impl Islands {
+    /// The islands around the cells with more than `sparse` points.
+    fn above<const D: usize>(sparse: usize, counts: &[usize], sides: [usize; D]) -> Self {
+        let (adjacent, cells) = adjacent_cells(&sides);
+        let around = |cell: usize| adjacent.iter().map(move |&offset| cell.wrapping_add_signed(offset));
+        let mut unvisited = vec![false; cells];
+        let dense = (0..cells).filter(|&cell| counts[cell] > sparse);
+        dense.flat_map(around).for_each(|cell| unvisited[cell] = counts[cell] > 0);
+
+        let mut islands = Self { of_cell: vec![None; cells], count: 0, widest: 0.0 };
+        for seed in 0..cells {
+            if !std::mem::take(&mut unvisited[seed]) {
+                continue;
+            }
+            let (mut frontier, mut extent) = (vec![seed], Bounds::<D>::EMPTY);
+            while let Some(cell) = frontier.pop() {
+                islands.of_cell[cell] = Some(islands.count);
+                let along = |axis: usize| cell / sides[axis + 1..].iter().product::<usize>() % sides[axis];
+                let place: [f32; D] = std::array::from_fn(|axis| along(axis) as f32);
+                extent = extent.joined(Bounds { low: place, high: place.map(|at| at + 1.0) });
+                frontier.extend(around(cell).filter(|&other| std::mem::take(&mut unvisited[other])));
+            }
+            (islands.count, islands.widest) = (islands.count + 1, islands.widest.max(extent.longest()));
+        }
+        islands
     }
-    let mut members = vec![Vec::new(); islands];
-    points.iter().enumerate().for_each(|(at, point)| members[island_of[cell_of(point)]].push(at as u32));
-    Some(members)
 }

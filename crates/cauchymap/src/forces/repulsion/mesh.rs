@@ -79,7 +79,7 @@ impl Mesh {
         self.convolution.run(job.level, spectrum, &self.grids[..used], 1.0 / unit, &mut self.potential);
 
         let own = shell.at(0.0);
-        let tasks = points.par_chunks(ROWS_A_TASK).zip(forces.par_chunks_mut(ROWS_A_TASK));
+        let tasks = points.par_chunks(ROWS_A_TASK).zip(forces.par_chunks_mut(ROWS_A_TASK)).with_max_len(4);
         let read = |(points, forces)| dispatch!(job.level, simd => grid.read(simd, &self.potential, (own as f32, spectrum.dip), points, forces));
         let sum: f64 = tasks.map(read).collect::<Vec<f64>>().iter().sum();
         let count = points.len() as f64;

@@ -82,14 +82,14 @@ impl Repulsion {
             Strategy::MeshAndPairs { spacing, reach } => {
                 Ok(on_mesh(spacing, reach)? + pairs::add_within(points, bounds, reach, forces, job)?)
             }
-            Strategy::MeshAndIslands { spacing, reach, islands } => {
+            Strategy::MeshAndIslands { spacing, reach, parts } => {
                 let mut sum = on_mesh(spacing, reach)?;
-                for members in islands.iter().filter(|members| members.len() > 1) {
-                    let island: Vec<[f32; D]> = members.iter().map(|&at| points[at as usize]).collect();
-                    let mut own = vec![[0.0; D]; island.len()];
-                    sum +=
-                        self.add(&island, &Bounds::of(job.level, &island), finest, reach, &mut own, job)?;
-                    add_at(forces, members, &own);
+                for (sign, members) in parts.iter().filter(|(_, members)| members.len() > 1) {
+                    let part: Vec<[f32; D]> = members.iter().map(|&at| points[at as usize]).collect();
+                    let mut own = vec![[0.0; D]; part.len()];
+                    sum += f64::from(*sign)
+                        * self.add(&part, &Bounds::of(job.level, &part), finest, reach, &mut own, job)?;
+                    add_at(forces, members, &own, *sign);
                 }
                 Ok(sum)
             }
@@ -97,8 +97,8 @@ impl Repulsion {
     }
 }
 
-fn add_at<const D: usize>(forces: &mut [[f32; D]], places: &[u32], parts: &[[f32; D]]) {
+fn add_at<const D: usize>(forces: &mut [[f32; D]], places: &[u32], parts: &[[f32; D]], sign: f32) {
     for (&at, part) in places.iter().zip(parts) {
-        forces[at as usize].iter_mut().zip(part).for_each(|(force, part)| *force += part);
+        forces[at as usize].iter_mut().zip(part).for_each(|(force, part)| *force += sign * part);
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, adjacent_cells};
 use super::kernel::near;
 use crate::error::Result;
 use crate::runner::{Job, pieces};
@@ -71,7 +71,7 @@ pub(super) fn add_all<const D: usize>(
     job: &Job,
 ) -> Result<f64> {
     let rows_a_task = (65_536 / points.len()).max(1).next_multiple_of(LANES);
-    let sums = forces.par_chunks_mut(rows_a_task).enumerate().map(|(task, forces)| {
+    let sums = forces.par_chunks_mut(rows_a_task).enumerate().with_max_len(1).map(|(task, forces)| {
         let mut total = 0.0;
         dispatch!(job.level, simd => for (first, forces) in (task * rows_a_task..).step_by(LANES).zip(forces.chunks_mut(LANES)) {
             let last = first + forces.len();
@@ -101,17 +101,13 @@ impl<const D: usize> Tubes<D> {
     fn new(points: &[[f32; D]], bounds: &Bounds<D>, reach: f32) -> Self {
         // An empty tube on every side spares all tests for the edge.
         let counts = bounds.cell(&bounds.high, reach).map(|last| last + 3);
-        let (mut adjacent, mut tubes) = (vec![0], 1);
-        for &count in counts[1..].iter().rev() {
-            adjacent = adjacent.iter().flat_map(|offset| [offset - tubes, *offset, offset + tubes]).collect();
-            tubes *= count as isize;
-        }
+        let (adjacent, tubes) = adjacent_cells(&counts[1..]);
         let tube_of = |point: &[f32; D]| {
             let cell = bounds.cell(point, reach);
             (1..D).fold(0, |tube, axis| tube * counts[axis] + cell[axis] + 1) as u32
         };
         let homes: Vec<u32> = points.par_iter().with_min_len(4096).map(tube_of).collect();
-        let mut starts = vec![0; tubes as usize + 1];
+        let mut starts = vec![0; tubes + 1];
         homes.iter().for_each(|&tube| starts[tube as usize] += 1);
         (1..starts.len()).for_each(|tube| starts[tube] += starts[tube - 1]);
         let mut keys = vec![0u64; points.len()];
@@ -175,11 +171,11 @@ pub(super) fn add_within<const D: usize>(
     let tasks: Vec<(usize, Range<usize>)> = (0..tubes.starts.len() - 1).flat_map(stretches).collect();
     let mut sorted = vec![[0.0; D]; points.len()];
     let of_task = pieces(&mut sorted, tasks.iter().map(|task| task.1.len()));
-    let sums = tasks.into_par_iter().zip(of_task).map(|((tube, span), forces)| {
+    let sums = tasks.into_par_iter().zip(of_task).with_max_len(1).map(|((tube, span), forces)| {
         let total = dispatch!(job.level, simd => tubes.add(simd, tube, span.start, forces, reach));
         job.check().map(|()| total)
     });
     let total = sums.collect::<Result<Vec<f64>>>()?.iter().sum();
-    super::add_at(forces, &tubes.sources, &sorted);
+    super::add_at(forces, &tubes.sources, &sorted, 1.0);
     Ok(total)
 }

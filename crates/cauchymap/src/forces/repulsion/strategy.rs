@@ -17,9 +17,10 @@ const POINT_COST: [f64; 3] = [12.0, 35.0, 120.0];
 const PAIR_COST: [f64; 3] = [0.45, 0.5, 0.6];
 const MESH_COST: f64 = 150_000.0;
 const SORTING_COST: f64 = 130.0;
-const NEAR_PAIR_COST: f64 = 0.8;
+const NEAR_PAIR_COST: f64 = 1.4;
 
 pub(super) enum Strategy {
+    /// All pairs within the reach that is wanted.
     Pairs,
     Mesh {
         spacing: f32,
@@ -29,11 +30,11 @@ pub(super) enum Strategy {
         spacing: f32,
         reach: f32,
     },
-    /// A coarse mesh, and within its reach each island by itself.
+    /// A coarse mesh, and within its reach each dense island by itself, and the rest.
     MeshAndIslands {
         spacing: f32,
         reach: f32,
-        islands: Vec<Vec<u32>>,
+        parts: islands::Parts,
     },
 }
 
@@ -72,12 +73,18 @@ pub(super) fn choose<const D: usize>(
     // The reach, in spacings, at which a coarse mesh is as accurate as the finest one alone.
     let reach_in_spacings = 2.5 * (0.8 / finest).powf(0.6);
     let separations = Separations::sample(points, best.0.min(30.0 * least));
+    let near_cost = |reach: f32| {
+        // The stretches of tube that are searched are about as large as a ball of this radius.
+        let pairs = count * count * separations.share_within(reach * [1.1, 1.45, 1.7][D - 1]);
+        count * SORTING_COST + pairs * NEAR_PAIR_COST
+    };
+    if outer.is_finite() && near_cost(outer) < best.0 {
+        best = (near_cost(outer), Strategy::Pairs);
+    }
     let mut spacing = rung(finest, bounds.longest() / 8.0);
     while spacing > finest && mesh_cost(spacing) < best.0 {
         let reach = reach_in_spacings * spacing;
-        // The stretches of tube that are searched are about as large as a ball of this radius.
-        let pairs = count * count * separations.share_within(reach * [1.1, 1.45, 1.7][D - 1]);
-        let cost = mesh_cost(spacing) + count * SORTING_COST + pairs * NEAR_PAIR_COST;
+        let cost = mesh_cost(spacing) + near_cost(reach);
         if cost < best.0 && reach < outer {
             best = (cost, Strategy::MeshAndPairs { spacing, reach });
         }
@@ -85,13 +92,13 @@ pub(super) fn choose<const D: usize>(
     }
 
     // Strays and far-flung clumps make the box large while the points stay dense, which suits neither.
-    let spacing = rung(finest, bounds.longest() / [1024.0, 128.0, 32.0][D - 1]);
+    let spacing = rung(finest, bounds.longest() / [1024.0, 128.0, 42.0][D - 1]);
     let reach = reach_in_spacings * spacing;
     if best.0 > 2.0 * (least + mesh_cost(spacing))
         && reach < outer
-        && let Some(islands) = islands::find(points, bounds, reach)
+        && let Some(parts) = islands::find(points, bounds, reach)
     {
-        return Strategy::MeshAndIslands { spacing, reach, islands };
+        return Strategy::MeshAndIslands { spacing, reach, parts };
     }
     best.1
 }
@@ -106,9 +113,9 @@ impl Separations {
         (square.to_bits() >> 21) as usize % Self::BINS
     }
 
-    /// Takes a few hundredths of the cost of a step.
+    /// Takes about a hundredth of the cost of a step.
     fn sample<const D: usize>(points: &[[f32; D]], step_cost: f64) -> Self {
-        let count = ((step_cost / 200.0).sqrt() as usize).clamp(64, 2048);
+        let count = ((step_cost / 600.0).sqrt() as usize).clamp(64, 2048);
         let some: Vec<[f32; D]> =
             sample(points.len(), count, 11).iter().map(|&at| points[at as usize]).collect();
         let of_part = |part: usize| {

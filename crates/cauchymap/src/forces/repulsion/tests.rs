@@ -66,14 +66,15 @@ fn a_sparse_map_is_not_misled_by_each_point_on_itself() {
 }
 
 #[test]
-fn strays_and_far_clumps_become_islands() {
+fn strays_far_clumps_and_heavy_tails_become_islands() {
     let mut strays = clusters::<2>(6000, 3.0);
     for (at, point) in strays[..40].iter_mut().enumerate() {
         *point = point.map(|value| value * 2f32.powi(at as i32 / 2 + 4));
     }
     let mut clumps = clusters::<2>(8000, 1.0);
     clumps[..4000].iter_mut().for_each(|point| point[0] += 1e5);
-    for points in [strays, clumps] {
+    let heavy_tail = |i: usize| [normal(1, i), normal(2, i)].map(|value| 3.0 * value / normal(3, i));
+    for points in [strays, clumps, (0..9000).map(heavy_tail).collect()] {
         let choose = || strategy::choose(&points, &Bounds::of(Level::new(), &points), 0.5, f32::INFINITY);
         assert!(matches!(choose(), Strategy::MeshAndIslands { .. }));
         check(&points, choose, (0.04, 1e-3));
