@@ -12,6 +12,7 @@ const FINE: f32 = 0.07;
 const RATE: f32 = 2.0;
 /// Heavy enough that curves and sheets untwist while the exaggeration lasts, instead of tearing later.
 const EARLY_MOMENTUM: f32 = 0.95;
+
 /// The rate and the momentum of the last step.
 const SETTLED: f32 = 0.6;
 
@@ -73,7 +74,7 @@ impl Schedule {
     ) -> Self {
         let rounded = |steps: f64| (steps / 10.0).round() as usize * 10;
         let early = early_steps.unwrap_or(rounded(60.0 + 40.0 * smallness(rows)));
-        let whole = early.saturating_add(rounded(170.0 + 230.0 * smallness(rows)));
+        let whole = early.saturating_add(rounded(170.0 + 300.0 * smallness(rows)));
         let steps = most_steps.map_or(whole, |most| most.min(whole));
         let early_steps = if early_steps.is_some() { early.min(steps) } else { early * steps / whole };
         Self { steps, early_steps, exaggeration, classic: None }

@@ -20,8 +20,7 @@ impl Case {
         let neighbors = Neighbors::search(input, &plan, runner).unwrap();
         let affinities = Affinities::calibrate(neighbors, plan.perplexity.unwrap(), runner).unwrap();
         let mut p = vec![vec![0.0; rows]; rows];
-        for i in 0..rows {
-            let (ends, weights) = affinities.graph.row(i);
+        for (i, (ends, weights)) in (0..rows).map(|i| affinities.graph.row(i)).enumerate() {
             for (&j, &weight) in ends.iter().zip(weights) {
                 p[i][j as usize] += f64::from(weight) / (2 * rows) as f64;
                 p[j as usize][i] += f64::from(weight) / (2 * rows) as f64;

@@ -210,7 +210,8 @@ impl<const D: usize> Grid<D> {
     /// Adds the forces, and returns the sum of the potentials.
     ///
     /// A point's potential on itself is `own` on a node and dips between nodes, by very nearly a factor
-    /// 1 − 16 f²(1 − f)²·dip/own for each axis. That is made good, with the false force that comes of it.
+    /// 1 − 16 f²(1 − f)²·dip/own for each axis. That is made good, with the false force that comes of it:
+    /// half of the dip's slope, since the charge moves with the point.
     #[inline(always)]
     fn read<S: Simd>(
         &self,
@@ -255,8 +256,8 @@ impl<const D: usize> Grid<D> {
                 .simd_lt(points.len() as u32)
                 .select((1.0 - kept).mul_add(own, value), zero);
             for axis in 0..D {
-                let push =
-                    (own_slope[axis].mul_sub(own, slope[axis]) * (0.5 * self.inverse_spacing)).to_array();
+                let push = (own_slope[axis].mul_sub(0.5 * own, slope[axis]) * (0.5 * self.inverse_spacing))
+                    .to_array();
                 forces.iter_mut().zip(push).for_each(|(force, push)| force[axis] += push);
             }
         }

@@ -11,10 +11,11 @@ use crate::sampling::sample;
 /// A small map still gets this many nodes across.
 const FEWEST_NODES: f32 = 24.0;
 const MOST_NODES: f64 = 3e7;
-/// By dimension: the cost of a node, of a point on the mesh, and of a pair.
+/// By dimension: the cost of a node, of a point on the mesh, and of a pair. Pairs are let off a third of
+/// theirs for being exact.
 const NODE_COST: [f64; 3] = [60.0, 55.0, 130.0];
 const POINT_COST: [f64; 3] = [12.0, 35.0, 120.0];
-const PAIR_COST: [f64; 3] = [0.45, 0.5, 0.6];
+const PAIR_COST: [f64; 3] = [0.3, 0.33, 0.4];
 const MESH_COST: f64 = 150_000.0;
 const SORTING_COST: f64 = 130.0;
 const NEAR_PAIR_COST: f64 = 1.4;

@@ -61,8 +61,8 @@ fn each_strategy_matches_all_pairs() {
 fn a_sparse_map_is_not_misled_by_each_point_on_itself() {
     let place =
         |i: usize| [(i % 15) as f32 * 9.0 + 0.5 * normal(1, i), (i / 15) as f32 * 9.0 + 0.5 * normal(2, i)];
-    // Left in, a point's own term would put Z off by a third, and its own force would exceed all others.
-    check(&(0..225).map(place).collect::<Vec<_>>(), || Strategy::Mesh { spacing: 0.5 }, (0.5, 5e-3));
+    // Left in, a point's own term would put Z off by 9%, and the forces by eleven times their size.
+    check(&(0..225).map(place).collect::<Vec<_>>(), || Strategy::Mesh { spacing: 0.5 }, (1.0, 5e-3));
 }
 
 #[test]
