@@ -62,7 +62,7 @@ fn bar([low, high]: [f64; 2], beyond: [bool; 2], greys: &[String], [x, top]: Poi
         marks.push(Mark::text(text, [x + 40.0, y], SIZE, INK));
     }
     let mut y = bottom + 12.0;
-    let notes = [(beyond[1], ramp(1.0), "or higher"), (beyond[0], ramp(0.0), "or lower")];
+    let notes = [(beyond[1], ramp(1.0), "past the top"), (beyond[0], ramp(0.0), "past the bottom")];
     let notes = notes.into_iter().filter(|note| note.0).map(|(_, color, text)| (color, text));
     for (color, text) in notes.chain(greys.iter().map(|name| (GREY, name.as_str()))) {
         y += LINE;

@@ -70,7 +70,7 @@ pub(super) fn is_cytometry(table: &Table) -> bool {
 fn is_housekeeping(text: &str) -> bool {
     const WORDS: &str = "time fsc ssc fs ss vssc bssc scatter lightloss length width center offset residual event \
         dna ir191di ir193di intercalator viability live dead livedead zombie cisplatin bead beads eq bc barcode \
-        bckg background empty blank af autofluorescence";
+        bckg background empty blank autofluorescence dapi ld aad 7aad";
     lower_words(text).iter().any(|word| {
         let known = |word: &str| WORDS.split_whitespace().any(|known| known == word);
         known(word) || known(word.trim_end_matches(|c: char| c.is_ascii_digit()))

@@ -47,9 +47,7 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
         notes.push("metric: cosine, as for embeddings (--metric)".into());
     }
 
-    if is_counts {
-        preparation.counts = Some(Counts::fit(&block, options.genes.unwrap_or(counts::GENES), &mut notes));
-    } else if options.genes.or(options.components).is_some() {
+    if !is_counts && options.genes.or(options.components).is_some() {
         return Err(Error::Usage(
             "--genes and --components are for counts; add --recipe counts, or reduce with --pca".into(),
         ));
@@ -58,7 +56,10 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
     preparation.refuse_negatives(&table, &block)?;
     let gaps = gaps::screen(&table, &mut block, fill, &mut notes)?;
     ensure!(block.rows > 0, "no row has a value in any feature; check the columns with `cauchymap inspect`");
-    if let Some(counts) = &preparation.counts {
+    if is_counts {
+        let counts = Counts::fit(&block, options.genes.unwrap_or(counts::GENES), &mut notes);
+        preparation.counts = Some(counts.clone());
+        preparation.refuse_negatives(&table, &block)?;
         block = counts.apply(block);
     }
 
@@ -98,7 +99,7 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
     if matches!(fill, Fill::Neighbors | Fill::Mean) && block.sparsity.is_none() {
         preparation.donors = Donors::sample(&block, gaps.incomplete_rows);
     }
-    preparation.double = scale == Scale::None && matches!(block.values, Floats::F64(_));
+    preparation.double = Some(scale == Scale::None && matches!(block.values, Floats::F64(_)));
     preparation.complete(&mut block, &gaps);
     Ok((preparation, Draft { table, block, empty_rows: gaps.empty_rows, roles, metric, notes }))
 }

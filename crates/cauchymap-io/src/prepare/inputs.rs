@@ -82,7 +82,14 @@ impl Inputs {
             if !code_numbers.is_empty() {
                 cells::blank(&mut block.values, &code_numbers);
             }
-            return self.align(block, genes, notes);
+            let block = self.align(block, genes, notes)?;
+            if block.sparsity.is_some() || self.features.iter().all(|feature| feature.code.is_none()) {
+                return Ok(block);
+            }
+            let coded = block.values.iter().zip(self.features.iter().cycle());
+            let values: Vec<f64> =
+                coded.map(|(value, f)| if f.code == Some(value) { f64::NAN } else { value }).collect();
+            return Ok(Block { values: values.into(), ..block });
         }
         if genes && !by_name && !found.is_empty() {
             let measured =

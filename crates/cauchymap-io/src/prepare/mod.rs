@@ -29,7 +29,7 @@ pub use prepared::Prepared;
 pub use roles::Role;
 
 use crate::error::{Result, ensure};
-use crate::table::{Block, Floats, Table};
+use crate::table::{Block, Floats, Origin, Table};
 use cells::Codes;
 use counts::Counts;
 use fill::Donors;
@@ -63,8 +63,8 @@ pub struct Preparation {
     fill: Fill,
     counts: Option<Counts>,
     scaling: Scaling,
-    /// Whether the result is in double precision.
-    double: bool,
+    /// Whether the result is in double precision; `None` leaves it as it was read.
+    double: Option<bool>,
     /// The model file keeps these two as arrays.
     #[serde(skip)]
     pub(crate) donors: Donors,
@@ -115,7 +115,7 @@ impl Preparation {
             fill: Fill::Error,
             counts: None,
             scaling: Scaling::NONE,
-            double: true,
+            double: None,
             donors: Donors::default(),
             pca: None,
         }
@@ -143,6 +143,9 @@ impl Preparation {
     fn repeat(&self, mut table: Table) -> Result<Draft> {
         ensure!(table.rows > 0, "the input has no rows; give a row for each thing to place");
         let mut notes = Vec::new();
+        if table.origin == Origin::SingleCell && self.counts.is_none() && self.block().is_some() {
+            notes.push("caution: the places are right only if these components came from the same PCA as the fitted ones".into());
+        }
         if let Some(compensate) = self.compensate {
             cytometry::correct(&mut table, &self.inputs.names(), compensate, &mut notes)?;
         }
@@ -193,10 +196,10 @@ impl Preparation {
             self.donors.fill(block, self.fill, &self.inputs.questions());
         }
         block.values = match (std::mem::take(&mut block.values), self.double) {
-            (Floats::F64(values), false) => {
+            (Floats::F64(values), Some(false)) => {
                 values.into_iter().map(|value| value as f32).collect::<Vec<_>>().into()
             }
-            (Floats::F32(values), true) => values.into_iter().map(f64::from).collect::<Vec<_>>().into(),
+            (Floats::F32(values), Some(true)) => values.into_iter().map(f64::from).collect::<Vec<_>>().into(),
             (values, _) => values,
         };
     }

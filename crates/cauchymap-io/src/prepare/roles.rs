@@ -109,8 +109,10 @@ fn of_text(column: &Column, texts: &Texts, codes: &Codes) -> Finding {
     let role = match levels.len() {
         0 => Role::Empty,
         1 if seen > 1 => Role::Constant,
-        _ if words.label_rank().is_some() => Role::Category,
-        _ if words.identify() => Role::Identifier,
+        _ if words.label_rank().is_some() && (levels.len() <= 40 || levels.len() * 10 < seen * 9) => {
+            Role::Category
+        }
+        _ if words.identify() && !(repeats && levels.len() <= 12) => Role::Identifier,
         _ if length > 60 || words.ends_with("comment comments note notes remark remarks description") => {
             Role::Text
         }
@@ -129,11 +131,11 @@ fn of_numbers(column: &Column, values: &Floats, profile: &Profile, first: bool) 
         || (profile.whole && words.label_rank().is_some() && !words.has("population per") && repeats())
         || (few && words.is("quality y"));
     let design = "batch replicate rep fold split plate well run trial session site subject patient participant \
-        respondent donor sample specimen";
+        respondent individual donor sample specimen";
     match () {
         _ if profile.filled == 0 => Role::Empty,
         _ if label && profile.least < profile.most => Role::Category,
-        _ if column.zero_padded || (profile.whole && words.identify()) => Role::Identifier,
+        _ if is_zero_padded(column) || (profile.whole && words.identify()) => Role::Identifier,
         _ if is_date(&words, values, profile) => Role::Date,
         _ if profile.least == profile.most => Role::Constant,
         _ if profile.whole && is_counter(values, profile, first || stem(&column.name).ends_with("id")) => {
@@ -144,6 +146,12 @@ fn of_numbers(column: &Column, values: &Floats, profile: &Profile, first: bool) 
         _ if ["tsne", "umap"].contains(&stem(&column.name).as_str()) => Role::Annotation,
         _ => Role::Feature,
     }
+}
+
+/// `007` is a code, whether the file typed it as a number or as text.
+fn is_zero_padded(column: &Column) -> bool {
+    let padded = |text: &str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    column.zero_padded || matches!(&column.cells, Cells::Text(texts) if texts.iter().any(padded))
 }
 
 /// How many rows have each value, in the values' order.
@@ -164,7 +172,8 @@ fn is_date(words: &Words, values: &Floats, profile: &Profile) -> bool {
         || (words.is("month day week weekday hour") && profile.within(0.0, 53.0))
         || (profile.within(19e6, 21e6) && values.iter().all(|date| date.is_nan() || day_of_year(date)));
     (profile.whole && calendar)
-        || words.ends_with("date datetime timestamp")
+        || words.is("date datetime timestamp")
+        || (words.ends_with("date datetime timestamp") && profile.least > 1900.0)
         || (words.has("time ts epoch created updated") && profile.least > 1e8)
         || (words.is("time t") && steps(values).all(|step| step >= 0.0))
 }

@@ -111,8 +111,9 @@ pub(super) fn common_unit(block: &Block, spreads: &[Spread]) -> Option<&'static 
 
     let deviations: Vec<f64> = spreads.iter().map(|spread| spread.deviation).filter(|&d| d > 0.0).collect();
     let at = |share| quantile(deviations.iter().copied(), share);
-    let similar =
-        at(0.9) <= 4.0 * at(0.1) && at(1.0) <= at(0.5) * if deviations.len() >= 100 { 50.0 } else { 6.0 };
+    // So many columns of one name are one instrument's or one network's, however unevenly it uses them.
+    let (usual, largest) = if deviations.len() >= 100 { (20.0, 50.0) } else { (4.0, 6.0) };
+    let similar = at(0.9) <= usual * at(0.1) && at(1.0) <= largest * at(0.5);
     let signed = spreads.iter().all(|spread| spread.range.least <= 0.0 && spread.range.most >= 0.0)
         && spreads.iter().any(|spread| spread.range.least < 0.0);
     let falling = deviations.len() >= 3 && deviations.windows(2).all(|pair| pair[1] <= pair[0] * 1.5);
@@ -125,8 +126,8 @@ pub(super) fn common_unit(block: &Block, spreads: &[Spread]) -> Option<&'static 
             Some("the columns are one series")
         }
         None if !names.is_empty() => None,
-        _ if signed && falling => Some("the columns look like principal components"),
         _ if similar => Some("the columns have similar spreads"),
+        _ if signed && falling => Some("the columns look like principal components"),
         _ => None,
     }
 }

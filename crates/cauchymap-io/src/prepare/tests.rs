@@ -72,6 +72,7 @@ fn each_column_gets_its_role() {
         (numbers("Number of rooms", |row| (row * row % 7) as f64), Role::Feature),
         (numbers("class size", |row| (20 + row * row % 13) as f64), Role::Feature),
         (measure("refractive index", 1.0), Role::Feature),
+        (numbers("up to date", |row| (row * row % 191) as f64), Role::Feature),
         (measure("acid", 5.0), Role::Feature),
     ];
     let (columns, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
@@ -79,7 +80,7 @@ fn each_column_gets_its_role() {
     for ((name, role), expected) in prepared.roles.iter().zip(expected) {
         assert_eq!(*role, expected, "{name}");
     }
-    assert_eq!((prepared.matrix.columns(), prepared.table.columns.len()), (5, 12));
+    assert_eq!((prepared.matrix.columns(), prepared.table.columns.len()), (6, 12));
     assert_eq!(prepared.classes().unwrap().names.len(), 7);
 }
 
