@@ -137,7 +137,13 @@ impl Outputs {
     ) -> Result<()> {
         let output =
             Output { results, annotations: &table.columns, sources: &table.sources, inputs: &self.inputs };
-        let write = |path: &Path| unless_closed(runner.install(|| write_table(path, &output)));
+        let dims = (0..results.len()).take_while(|&axis| results[axis].name == coordinate_name(axis)).count();
+        let write = |path: &Path| {
+            // An array's columns have no names, so it holds the coordinates alone.
+            let is_array = TableFormat::of(path) == Some(TableFormat::Npy);
+            let output = Output { results: if is_array { &results[..dims] } else { results }, ..output };
+            unless_closed(runner.install(|| write_table(path, &output)))
+        };
         let (streams, files): (Vec<&Path>, Vec<&Path>) =
             self.tables.iter().map(|t| &*t.0).partition(|path| is_stream(path));
         let mut notes = account.during("writing", || -> Result<Vec<Vec<String>>> {

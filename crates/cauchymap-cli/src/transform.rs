@@ -47,7 +47,7 @@ impl Transform {
         let table = account.during("reading", || self.read(&preparation, &runner))?;
         outputs.check(&table)?;
         let color = coloring::chosen(&table, self.color.as_deref().filter(|&name| name != "novelty"))?;
-        let Placed { prepared, coordinates, novelty, labels, .. } =
+        let Placed { mut prepared, coordinates, novelty, labels, .. } =
             account.progress.during("preparing", || saved.place(table, &mut runner))?;
         account.of_input(&preparation, &prepared);
 
@@ -59,17 +59,20 @@ impl Transform {
         account.record(json!({ "dims": dims, "novel_rows": unlike, "label": saved.label }));
         let mut results = coordinate_columns(&coordinates, dims);
         results.push(Column::from_numbers("novelty", novelty));
-        if let Some(labels) = labels {
+        let predicted = labels.map(|labels| {
             let names =
                 labels.into_iter().map(|label| label.map_or("", |label| &saved.classes[label as usize]));
-            results.push(Column::from_text(
-                format!("predicted_{}", saved.label.as_deref().unwrap_or("label")),
-                names,
-            ));
+            Column::from_text(format!("predicted_{}", saved.label.as_deref().unwrap_or("label")), names)
+        });
+        // Results are numbers, so the prediction leads the annotations.
+        if let Some(predicted) = &predicted {
+            let columns = &mut prepared.table.columns;
+            columns.iter_mut().filter(|c| c.name == predicted.name).for_each(|c| c.name.push_str("_input"));
+            columns.insert(0, predicted.clone());
         }
 
         let scene = || {
-            let result = if self.color.is_some() { &results[dims] } else { &results[results.len() - 1] };
+            let result = predicted.as_ref().filter(|_| self.color.is_none()).unwrap_or(&results[dims]);
             let colors = coloring::colors(color.as_ref().unwrap_or(result), false)
                 .then_grey("fitted rows", model.rows());
             Scene::new(
