@@ -13,16 +13,20 @@ from cauchymap._native import VERSION
 
 if TYPE_CHECKING:
     from cauchymap import scanpy as scanpy
+    from cauchymap._prepare import Prepared, prepare
     from cauchymap._stages import Affinities, Descent, Neighbors
-    from cauchymap._tsne import TSNE, Placement
+    from cauchymap._tsne import TSNE, Placement, load
 
-__all__ = ["TSNE", "Affinities", "Descent", "Neighbors", "Placement"]
+__all__ = ["TSNE", "Affinities", "Descent", "Neighbors", "Placement", "Prepared", "load", "prepare"]
 __version__ = VERSION
 
 # Names are imported on first use, so that the command starts without NumPy and scikit-learn.
 _HOMES = {
     "TSNE": "_tsne",
     "Placement": "_tsne",
+    "load": "_tsne",
+    "Prepared": "_prepare",
+    "prepare": "_prepare",
     "Neighbors": "_stages",
     "Affinities": "_stages",
     "Descent": "_stages",

@@ -1,5 +1,6 @@
 """Labels as class numbers, and back."""
 
+import re
 import warnings
 from typing import Any
 
@@ -26,7 +27,7 @@ def encode(y: object, rows: int) -> tuple[NDArray[Any], NDArray[np.int64]] | tup
         warnings.warn(f"y has {len(values)} labels for {rows} rows, so it is not kept", stacklevel=4)
         return None, None
     if values.dtype.kind == "O":
-        present = np.array([not _is_missing(value) for value in values])
+        present = np.array([not is_missing(value) for value in values])
         known = np.array(values[present].tolist())
         known = known if known.dtype.kind in "biufU" and known.ndim == 1 else values[present].astype(str)
     else:
@@ -46,7 +47,26 @@ def decode(classes: NDArray[Any], numbers: NDArray[np.int64]) -> NDArray[Any]:
     return np.array([*classes.tolist(), None], dtype=object)[numbers]
 
 
-def _is_missing(value: Any) -> bool:
-    # NaN and NaT differ from themselves, and pandas' NA answers a comparison with NA.
+def spelled(classes: NDArray[Any]) -> list[str]:
+    """The classes as the model file names them."""
+    return [f"{value:.0f}" if isinstance(value, float) else str(value) for value in classes.tolist()]
+
+
+def parsed(names: list[str], kind: object = None) -> NDArray[Any]:
+    """Classes from their names and NumPy's letter for their kind. Without one, 7 is a number, 007 not."""
+    if kind == "b":
+        return np.array([name == "True" for name in names])
+    if kind == "f":
+        return np.array(names, dtype=np.float64)
+    if kind != "U" and all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in names):
+        return np.array(names, dtype=np.int64)
+    return np.array(names)
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a cell is None, NaN, NaT or pandas' NA."""
+    if isinstance(value, str | list | tuple | np.ndarray):
+        return False
+    # NaN and NaT differ from themselves, and NA answers a comparison with NA.
     same = value == value
     return value is None or not (isinstance(same, bool | np.bool_) and same)

@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import InvalidParameterError
 from threadpoolctl import threadpool_limits
 
 from cauchymap import _native
-from cauchymap._arrays import Matrix
+from cauchymap._arrays import Matrix, pack
 from cauchymap._watch import Watcher
 
 Metric = str | Callable[..., float]
@@ -67,6 +67,8 @@ class Search:
 
     def graph(self, new: Matrix | None, watcher: Watcher) -> Matrix:
         """Distances to the nearest fitted rows, from new rows or from the fitted ones themselves."""
+        if new is not None and self.metric != "nan_euclidean":
+            _native.check_finite(pack(new))
         queries = self._rows if new is None else new
         # A fitted row finds itself too, and the native module leaves it out.
         count = self.count + (new is None)

@@ -1,5 +1,7 @@
 """The estimator's parameters as the native module's settings, whose types and ranges are checked there."""
 
+import math
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -26,11 +28,11 @@ _PASSED_ON = (
     "early_momentum",
     "momentum",
     "gains",
-    "max_memory",
 )
+_TRANSLATED = ("perplexity", "learning_rate", "n_iter_without_progress", "method", "init", "random_state")
 
 
-def settings_from(params: dict[str, Any]) -> dict[str, Any]:
+def settings_from(params: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a run. They have no metric where the native module has no path for it."""
     method, least_gradient = params["method"], params["min_grad_norm"]
     _require("method", method, isinstance(method, str) and method in _METHODS, "'barnes_hut' or 'exact'")
@@ -40,6 +42,7 @@ def settings_from(params: dict[str, Any]) -> dict[str, Any]:
     _require("n_iter_without_progress", patience, _at_least(patience, -1), "a whole number, -1 or more")
     settings = {name: params[name] for name in _PASSED_ON} | {
         "dims": params["n_components"],
+        "max_memory": params["max_memory"],
         "perplexity": _unless_auto(params["perplexity"]),
         "learning_rate": _unless_auto(params["learning_rate"]),
         "n_iter_without_progress": max(patience, 0),
@@ -51,7 +54,18 @@ def settings_from(params: dict[str, Any]) -> dict[str, Any]:
     return settings if metric is None else settings | {"metric": metric}
 
 
-def watcher_from(params: dict[str, Any]) -> Watcher:
+def recorded(params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that a model file keeps: those that shape the map and are a plain number or name."""
+    kept = [*_PASSED_ON, *_TRANSLATED]
+    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in params.items()}
+    return {name: value for name, value in plain.items() if name in kept and _is_plain(value)}
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value))
+
+
+def watcher_from(params: Mapping[str, Any]) -> Watcher:
     verbose, callback, every = params["verbose"], params["callback"], params["callback_every"]
     _require("verbose", verbose, _at_least(verbose, 0, Integral | np.bool_), "a whole number, 0 or more")
     _require("callback", callback, callback is None or callable(callback), "a function or None")

@@ -1,7 +1,6 @@
 """The stages of a fit, as values that can be kept, looked at and used again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,9 @@ from sklearn.utils import check_array
 
 from cauchymap import _native
 from cauchymap._arrays import Embedding, Matrix, conversion, pack, unpack
-from cauchymap._metrics import Search
+from cauchymap._origin import Origin
 from cauchymap._parameters import threads_for
 from cauchymap._watch import Watcher
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What a stage remembers of the input, so that a model fitted from it can take new rows."""
-
-    columns: int
-    names: NDArray[np.object_] | None = None
-    search: Search | None = None
 
 
 class Neighbors:

@@ -1,5 +1,7 @@
 """The estimator."""
 
+import json
+import os
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
@@ -11,9 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cauchymap import _labels, _native
 from cauchymap._arrays import Embedding, Matrix, conversion, pack
-from cauchymap._metrics import Metric, Search
-from cauchymap._parameters import DEFAULTS, settings_from, watcher_from
-from cauchymap._stages import Affinities, Descent, Neighbors, Origin
+from cauchymap._frames import paths_in, source_from
+from cauchymap._metrics import Metric
+from cauchymap._origin import Origin
+from cauchymap._parameters import DEFAULTS, recorded, watcher_from
+from cauchymap._prepare import Prepared, restore_rows
+from cauchymap._run import Run
+from cauchymap._stages import Affinities, Descent, Neighbors
 from cauchymap._watch import Callback, Watcher
 
 
@@ -75,8 +81,9 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The number of threads; all cores if not given. It never changes the result.
     pca : int, optional
         Reduce the features to this many principal components first.
-    recall : float
-        The share of true neighbours that the search aims for. 1 makes it exact.
+    recall : float, default=0.9
+        The share of true neighbours that the search must find. It goes further while that is cheap, and
+        1 makes it exact.
     early_steps : int, optional
         The steps with exaggeration. The classic schedule has 250.
     early_momentum, momentum : float, optional
@@ -129,6 +136,10 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     >>> bool((placed.labels == digit[1500:]).mean() > 0.9)
     True
     """
+
+    embedding_: Embedding
+    bandwidths_: NDArray[np.float64] | None
+    classes_: NDArray[Any]
 
     def __init__(
         self,
@@ -188,24 +199,30 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array-like, sparse matrix, data frame, Neighbors or Affinities
+        X : array-like, sparse matrix, data frame, Prepared, Neighbors or Affinities
             A row for each point, or a stage that was made before. It is never changed.
         y : array-like of shape (n_samples,), optional
-            Labels for `place` to predict. They never move a point.
+            Labels for `place` to predict; by default, those of a prepared table. They never move a point.
         """
-        settings = settings_from(vars(self))
         with watcher_from(vars(self)) as watcher:
-            if "metric" in settings and not isinstance(X, Neighbors | Affinities):
-                matrix, origin = _validated(X)
-                classes, numbers = _labels.encode(y, matrix.shape[0])
-                result = _native.fit(pack(matrix), numbers, settings, watcher)
-            else:
-                affinities = self._affinities(X, settings, watcher)
-                origin = affinities._origin
-                classes, numbers = _labels.encode(y, len(affinities))
-                result = _native.fit_affinities(affinities._native, numbers, settings, watcher)
-            watcher.note(result.notes)
-        self._keep(result, origin, classes, watcher)
+            result, origin, classes = Run(self, X, watcher).fit(y)
+        # Nothing is set before the run has ended, so that one that fails leaves the last fit whole.
+        about: dict[str, Any] = {
+            "kl": result.kl,
+            "steps": result.steps,
+            "recall": result.recall,
+            "settings": result.plan,
+        }
+        about |= {"parameters": recorded(vars(self)), "empty_rows": origin.empty_rows.tolist()}
+        about |= {} if classes is None else {"label_kind": classes.dtype.kind}
+        if result.model is not None:
+            names = [] if classes is None else _labels.spelled(classes)
+            description = {"feature_names": origin.names, "label": origin.label, "classes": names}
+            result.model.describe(description | {"about": json.dumps(about)}, origin.preparation)
+        self._keep(result.model, result.embedding, origin, classes, about)
+        self.perplexity_, self.notes_, self.seconds_ = result.perplexity, watcher.notes, watcher.seconds
+        if result.bandwidths is not None:
+            self.bandwidths_ = restore_rows(result.bandwidths, origin.empty_rows)
         if self.verbose:
             print(f"[t-SNE] {len(self.embedding_)} rows, {result.plan}")
             print(f"[t-SNE] KL divergence after {self.n_iter_} iterations: {self.kl_divergence_:f}")
@@ -219,27 +236,43 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The places of new rows on the fitted map, which does not move. See `place`."""
         return self.place(X).embedding
 
-    def place(self, X: Any) -> Placement:
+    def place(self, X: Any, **reading: Any) -> Placement:
         """Places new rows, and says how unlike the fitted data each one is and which label it has.
 
         Each row's result depends on that row alone, and a row equal to a fitted row gets that row's place.
 
         Parameters
         ----------
-        X : array-like, sparse matrix or data frame
-            Rows with the fitted columns. After `metric="precomputed"`, distances to the fitted rows.
+        X : array-like, sparse matrix, data frame or path
+            Rows with the fitted columns; after `metric="precomputed"`, distances to the fitted rows. If
+            the fitted rows were prepared, give these as they are: the model takes the same steps.
+        **reading
+            How to read a file, as in `prepare`.
         """
         model, search = self._placing_model(), self._search
-        matrix = validate_data(self, X, reset=False, **conversion(X))
         with watcher_from(vars(self)) as watcher:
+            matrix, empty_rows = self._new_rows(X, reading, watcher)
             given = matrix if search is None else search.graph(matrix, watcher)
             embedding, novelty, numbers = model.transform(pack(given), watcher)
         if search is not None:
             twins = search.twins(matrix)
             embedding[twins >= 0] = model.embedding()[twins[twins >= 0]]
-        return Placement(
-            embedding, novelty, None if numbers is None else _labels.decode(self.classes_, numbers)
+        labels = (
+            None if numbers is None else _labels.decode(self.classes_, restore_rows(numbers, empty_rows, -1))
         )
+        return Placement(restore_rows(embedding, empty_rows), restore_rows(novelty, empty_rows), labels)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model file, whole or not at all, for `load` and `cauchymap transform`.
+
+        The file holds the fitted rows and their labels, since new rows are compared with them.
+        """
+        model = self._placing_model()
+        if self._search is not None:
+            raise ValueError(
+                "the model file holds only metrics with a native path; pickle this model instead"
+            )
+        model.save(path)
 
     def neighbors(self, X: Any) -> Neighbors:
         """The first stage alone: each row's nearest rows, enough for this perplexity or a lower one.
@@ -247,61 +280,57 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Like `affinities` and `descent`, it leaves the estimator as it is.
         """
         with watcher_from(vars(self)) as watcher:
-            return self._neighbors(X, settings_from(vars(self)), watcher)
+            return Run(self, X, watcher).neighbors()
 
     def affinities(self, X: Any) -> Affinities:
         """The affinities at this perplexity, from data or from `Neighbors`."""
         with watcher_from(vars(self)) as watcher:
-            return self._affinities(X, settings_from(vars(self)), watcher)
+            return Run(self, X, watcher).affinities()
 
     def descent(self, X: Any) -> Descent:
         """An optimisation that has taken no step yet, from data, `Neighbors` or `Affinities`."""
-        settings, params = settings_from(vars(self)), self.get_params(deep=False)
+        params = self.get_params(deep=False)
         with watcher_from(params) as watcher:
-            native = _native.Descent(self._affinities(X, settings, watcher)._native, settings, watcher)
-        return Descent(native, partial(watcher_from, params))
+            return Descent(Run(self, X, watcher).descent(), partial(watcher_from, params))
 
-    def _neighbors(self, X: Any, settings: dict[str, Any], watcher: Watcher) -> Neighbors:
-        matrix, origin = _validated(X)
-        if "metric" in settings:
-            return Neighbors(_native.Neighbors(pack(matrix), None, settings, watcher), origin)
-        if self.pca is not None:
-            raise ValueError("pca needs a metric with a native path; put a PCA before TSNE in a pipeline")
-        # The one metric that takes NaN leaves no features for a start.
-        features = None if self.metric == "nan_euclidean" and np.isnan(matrix.sum()) else pack(matrix)
-        count = _native.neighbors_needed(features or pack(np.zeros((matrix.shape[0], 1))), settings)
-        search = Search(matrix, self.metric, self.metric_params, count)
-        graph, settings = search.graph(None, watcher), settings | {"metric": "precomputed"}
-        native = _native.Neighbors(pack(graph), features, settings, watcher)
-        return Neighbors(native, Origin(origin.columns, origin.names, search))
+    def _new_rows(self, X: Any, reading: dict[str, Any], watcher: Watcher) -> tuple[Matrix, NDArray[np.intp]]:
+        """The rows as the model compares them, and those left out for having no value."""
+        model = self._placing_model()
+        if isinstance(X, Prepared):
+            if X._preparation != model.preparation():
+                raise ValueError(
+                    "these rows were prepared unlike the fitted ones; give the path or frame itself"
+                )
+        elif model.prepares or reading or paths_in(X):
+            steps = model.preparation()
+            native = steps.apply(source_from(X, reading), watcher)
+            watcher.note(native.notes)
+            X = Prepared(steps, native)
+        else:
+            return validate_data(self, X, reset=False, **conversion(X)), np.zeros(0, np.intp)
+        return X.matrix, X.empty_rows
 
-    def _affinities(self, X: Any, settings: dict[str, Any], watcher: Watcher) -> Affinities:
-        if isinstance(X, Affinities):
-            return X
-        neighbors = X if isinstance(X, Neighbors) else self._neighbors(X, settings, watcher)
-        native = _native.Affinities(neighbors._native, settings, watcher)
-        watcher.note(native.notes)
-        return Affinities(native, neighbors._origin)
-
-    def _keep(self, result: _native.Map, origin: Origin, classes: Any, watcher: Watcher) -> None:
-        """Sets the fitted attributes all at once, so that a fit that fails leaves the last one whole."""
-        self.embedding_ = result.embedding
-        self.kl_divergence_ = result.kl
-        self.n_iter_ = result.steps
-        self.learning_rate_ = (
-            max(len(result.embedding) / self.early_exaggeration / 4, 50.0)
-            if self.learning_rate in ("auto", None)
-            else self.learning_rate
-        )
-        self.perplexity_ = result.perplexity
-        self.recall_ = result.recall
-        self.bandwidths_ = result.bandwidths
-        self.notes_ = watcher.notes
-        self.seconds_ = watcher.seconds
+    def _keep(
+        self,
+        model: _native.Model | None,
+        embedding: Embedding,
+        origin: Origin,
+        classes: Any,
+        about: dict[str, Any],
+    ) -> None:
+        """Sets the attributes that a fit and a model file both give."""
+        self.embedding_ = restore_rows(embedding, origin.empty_rows)
+        self.kl_divergence_ = about.get("kl")
+        self.n_iter_ = about.get("steps")
+        self.recall_ = about.get("recall")
+        self.bandwidths_ = None
+        automatic = max(len(embedding) / self.early_exaggeration / 4, 50.0)
+        self.learning_rate_ = automatic if self.learning_rate in ("auto", None) else self.learning_rate
         self.n_features_in_ = origin.columns
-        self._model, self._search = result.model, origin.search
-        for name, value in [("feature_names_in_", origin.names), ("classes_", classes)]:
-            vars(self).pop(name, None)
+        self._model, self._search = model, origin.search
+        names = np.array(origin.names, dtype=object) if origin.names else None
+        for name, value in [("feature_names_in_", names), ("classes_", classes)]:
+            self.__dict__.pop(name, None)
             if value is not None:
                 setattr(self, name, value)
 
@@ -324,7 +353,23 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-def _validated(X: Any) -> tuple[Matrix, Origin]:
-    witness = TSNE()
-    matrix = validate_data(witness, X, ensure_min_samples=2, **conversion(X))
-    return matrix, Origin(witness.n_features_in_, getattr(witness, "feature_names_in_", None))
+def load(path: str | os.PathLike[str]) -> TSNE:
+    """The fitted model in a file from `TSNE.save` or `cauchymap embed --save`.
+
+    The file holds no code. A damaged one, or one of a newer version, is a `ValueError`.
+    """
+    model = _native.load(path)
+    description, embedding = model.description(), model.embedding()
+    about, (metric, perplexity, pca) = json.loads(description["about"]), model.settings()
+    tsne = TSNE(embedding.shape[1], perplexity=perplexity, metric=metric or "precomputed", pca=pca)
+    tsne.set_params(**recorded(about.get("parameters", {})))
+    names = description["feature_names"]
+    origin = Origin(
+        len(names) or model.columns, names, empty_rows=np.array(about.get("empty_rows", []), np.intp)
+    )
+    classes = (
+        _labels.parsed(description["classes"], about.get("label_kind")) if description["classes"] else None
+    )
+    tsne._keep(model, embedding, origin, classes, about)
+    tsne.perplexity_, tsne.notes_, tsne.seconds_ = perplexity, [], {}
+    return tsne

@@ -44,7 +44,7 @@ class Watcher:
 
 
 class ProgressBar:
-    """A line for each stage on standard output: redrawn in a terminal or a notebook, written once in a log."""
+    """A line for each stage on standard output: redrawn in a terminal or notebook, written once in a log."""
 
     WIDTH = 30
     SECONDS_BETWEEN_DRAWINGS = 0.1

@@ -48,6 +48,12 @@ impl Packed<'_> {
     }
 }
 
+/// Raises the core's error for a NaN or an infinity.
+#[pyfunction]
+pub fn check_finite(py: Python, packed: Packed) -> Result<()> {
+    packed.matrix(py).map(drop)
+}
+
 pub fn slice<'a, T: Element, D: numpy::ndarray::Dimension>(
     array: &'a PyReadonlyArray<T, D>,
 ) -> PyResult<&'a [T]> {

@@ -33,6 +33,19 @@ impl From<cauchymap::Error> for Failure {
     }
 }
 
+impl From<cauchymap_io::Error> for Failure {
+    fn from(error: cauchymap_io::Error) -> Self {
+        use cauchymap_io::Error;
+        match error {
+            Error::Core(error) => error.into(),
+            Error::System { ref source, .. } => {
+                Self(std::io::Error::new(source.kind(), error.to_string()).into())
+            }
+            _ => Self(PyValueError::new_err(error.to_string())),
+        }
+    }
+}
+
 impl From<PyErr> for Failure {
     fn from(error: PyErr) -> Self {
         Self(error)

@@ -1,6 +1,7 @@
 //! A whole fit, from an array or from affinities.
 
 use cauchymap::{Init, Input, Matrix, ModelParts, Options};
+use cauchymap_io::SavedModel;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -48,7 +49,7 @@ impl Map {
             bandwidths: map.bandwidths.map(|bandwidths| bandwidths.into_pyarray(py).unbind()),
             plan: map.plan.to_string(),
             notes: map.plan.notes,
-            model: model.map(|model| Py::new(py, Model::from(model))).transpose()?,
+            model: model.map(|model| Py::new(py, Model::from(SavedModel::new(model)))).transpose()?,
         })
     }
 }

@@ -3,18 +3,25 @@
 mod arrays;
 mod errors;
 mod fit;
+mod keywords;
 mod model;
 mod options;
+mod prepare;
 mod stages;
+mod tables;
 mod watch;
 
 #[pyo3::pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::{
+        arrays::check_finite,
         fit::{Map, fit, fit_affinities},
-        model::Model,
+        model::{Model, load, model_from_bytes},
         options::{defaults, neighbors_needed},
+        prepare::{Preparation, Prepared, prepare},
         stages::{Affinities, Descent, Neighbors},
         watch::cores,
     };
@@ -23,4 +30,10 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const METRICS: &[&str] = cauchymap::Metric::NAMES;
+
+    /// Runs the command, and returns its exit status.
+    #[pyfunction]
+    fn command(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| cauchymap_cli::run(arguments))
+    }
 }

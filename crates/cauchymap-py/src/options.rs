@@ -1,15 +1,12 @@
 //! A dictionary of settings as the core's options.
 
 use cauchymap::{Init, Input, Matrix, Options};
-use pyo3::conversion::FromPyObjectOwned;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::Packed;
 use crate::errors::{Failure, Result, invalid};
-
-const WHOLE: &str = "a whole number that is not negative";
-const NUMBER: &str = "a number";
+use crate::keywords::{Keywords, NAME, NUMBER, TRUTH, WHOLE, read};
 
 /// Options under the core's names. A key that is absent keeps its default, and the metric may also be
 /// `precomputed`.
@@ -22,18 +19,6 @@ impl Settings {
     pub fn input<'a>(&self, matrix: &'a Matrix<'a>) -> Input<'a> {
         if self.precomputed { Input::Distances(matrix) } else { Input::Features(matrix) }
     }
-}
-
-fn read<'py, T: FromPyObjectOwned<'py>>(
-    given: &Bound<'py, PyDict>,
-    name: &str,
-    wanted: &str,
-    into: &mut T,
-) -> PyResult<()> {
-    if let Some(value) = given.get_item(name)? {
-        *into = value.extract().map_err(|_| invalid(name, format!("is {value:?}; give {wanted}")))?;
-    }
-    Ok(())
 }
 
 fn read_init(given: &Bound<PyAny>) -> Result<Init> {
@@ -52,26 +37,21 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
     type Error = Failure;
 
     fn extract(given: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
-        let given = &*given.cast::<PyDict>().map_err(PyErr::from)?;
+        let given = Keywords::from(&*given)?;
         let mut options = Options::default();
-        macro_rules! read {
-            ($wanted:expr => $($field:ident),+) => {
-                $(read(given, stringify!($field), $wanted, &mut options.$field)?;)+
-            };
-        }
-        read!(WHOLE => dims, pca, early_steps, max_iter, n_iter_without_progress, seed, max_memory);
-        read!(NUMBER => recall, angle, early_exaggeration, early_momentum, momentum, min_grad_norm);
-        read!("a number or 'auto'" => perplexity, learning_rate);
-        read!("True or False" => gains);
+        read!(given, WHOLE => options: dims, pca, early_steps, max_iter, n_iter_without_progress, seed, max_memory);
+        read!(given, NUMBER => options: recall, angle, early_exaggeration, early_momentum, momentum, min_grad_norm);
+        read!(given, "a number or 'auto'" => options: perplexity, learning_rate);
+        read!(given, TRUTH => options: gains);
         let (mut metric, mut method) = (options.metric.name().to_owned(), options.method.name().to_owned());
-        read(given, "metric", "a name", &mut metric)?;
-        read(given, "method", "a name", &mut method)?;
+        given.read("metric", NAME, &mut metric)?;
+        given.read("method", NAME, &mut method)?;
         let precomputed = metric == "precomputed";
         if !precomputed {
             options.metric = metric.parse()?;
         }
         options.method = method.parse()?;
-        if let Some(init) = given.get_item("init")? {
+        if let Some(init) = given.0.get_item("init")? {
             options.init = read_init(&init)?;
         }
         Ok(Self { options, precomputed })

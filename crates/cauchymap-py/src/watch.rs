@@ -2,6 +2,8 @@
 
 use std::num::NonZero;
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use cauchymap::{Descent, Observer, Runner, Stage};
@@ -41,6 +43,36 @@ impl Watcher {
         let (value, seconds) = outcome?;
         self.spent.call1(py, (seconds,))?;
         Ok(value)
+    }
+
+    /// Does work that cannot stop at every moment. After Ctrl-C it is told to cancel, and left to end alone.
+    pub fn run_apart<T: Send + 'static>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut Runner, Arc<AtomicBool>) -> cauchymap_io::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (threads, cancel) = (self.threads, Arc::new(AtomicBool::new(false)));
+        let (told, (working, finished)) = (Arc::clone(&cancel), mpsc::channel::<()>());
+        let worker = std::thread::Builder::new().spawn(move || {
+            let _working = working;
+            work(&mut Runner::new(Some(threads))?.watched_by(Until(Arc::clone(&told))), told)
+        });
+        let worker = worker.map_err(|error| cauchymap::Error::Threads(error.to_string()))?;
+        py.detach(move || {
+            while finished.recv_timeout(BETWEEN_SIGNALS) == Err(mpsc::RecvTimeoutError::Timeout) {
+                Python::attach(|py| py.check_signals()).inspect_err(|_| cancel.store(true, Relaxed))?;
+            }
+            Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+        })
+    }
+}
+
+/// Lets the work go on until the flag is set.
+struct Until(Arc<AtomicBool>);
+
+impl Observer for Until {
+    fn progress(&mut self, _stage: Stage, _share: f64) -> ControlFlow<()> {
+        if self.0.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

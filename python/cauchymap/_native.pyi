@@ -1,0 +1,107 @@
+import os
+from typing import Any, Literal, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cauchymap._arrays import Embedding, Packed
+from cauchymap._frames import Source
+from cauchymap._watch import Watcher
+
+__all__ = [
+    "METRICS", "VERSION", "Affinities", "Descent", "Map", "Model", "Neighbors", "Preparation", "Prepared",
+    "check_finite", "command", "cores", "defaults", "fit", "fit_affinities", "load", "model_from_bytes",
+    "neighbors_needed", "prepare",
+]  # fmt: skip
+
+_Settings: TypeAlias = dict[str, Any]
+_Unpacked: TypeAlias = tuple[Any, ...]
+_Classes: TypeAlias = NDArray[np.int64] | None
+
+VERSION: str
+METRICS: list[str]
+
+def command(arguments: list[str]) -> int: ...
+def cores() -> int: ...
+def defaults() -> dict[str, Any]: ...
+def check_finite(packed: Packed) -> None: ...
+def neighbors_needed(features: Packed, settings: _Settings) -> int: ...
+def fit(data: Packed, labels: _Classes, settings: _Settings, watcher: Watcher) -> Map: ...
+def fit_affinities(
+    affinities: Affinities, labels: _Classes, settings: _Settings, watcher: Watcher
+) -> Map: ...
+def prepare(source: Source, choices: dict[str, Any], watcher: Watcher) -> tuple[Preparation, Prepared]: ...
+def load(path: str | os.PathLike[str]) -> Model: ...
+def model_from_bytes(bytes: bytes) -> Model: ...
+
+@final
+class Map:
+    embedding: Embedding
+    kl: float
+    steps: int
+    perplexity: float | None
+    recall: float | None
+    bandwidths: NDArray[np.float64] | None
+    plan: str
+    notes: list[str]
+    model: Model | None
+
+@final
+class Model:
+    columns: int
+    prepares: bool
+    def describe(self, description: dict[str, Any], preparation: Preparation | None) -> None: ...
+    def description(self) -> dict[str, Any]: ...
+    def settings(self) -> tuple[str | None, float, int | None]: ...
+    def preparation(self) -> Preparation: ...
+    def embedding(self) -> Embedding: ...
+    def transform(self, new: Packed, watcher: Watcher) -> tuple[Embedding, NDArray[np.float32], _Classes]: ...
+    def save(self, path: str | os.PathLike[str]) -> None: ...
+
+@final
+class Neighbors:
+    rows: int
+    count: int
+    recall: float
+    def __new__(
+        cls, data: Packed, measured: Packed | None, settings: _Settings, watcher: Watcher
+    ) -> Neighbors: ...
+    def distances(self) -> _Unpacked: ...
+
+@final
+class Affinities:
+    rows: int
+    perplexity: float | None
+    bandwidths: NDArray[np.float64] | None
+    notes: list[str]
+    def __new__(cls, neighbors: Neighbors, settings: _Settings, watcher: Watcher) -> Affinities: ...
+    @staticmethod
+    def from_weights(weights: Packed) -> Affinities: ...
+    def joint(self, watcher: Watcher) -> _Unpacked: ...
+
+@final
+class Descent:
+    step: int
+    steps: int
+    def __new__(cls, affinities: Affinities, settings: _Settings, watcher: Watcher) -> Descent: ...
+    def embedding(self) -> Embedding: ...
+    def advance(self, steps: int, watcher: Watcher) -> None: ...
+    def finish(self, watcher: Watcher) -> None: ...
+    def kl(self, watcher: Watcher) -> float: ...
+
+@final
+class Preparation:
+    features: list[str]
+    def apply(self, source: Source, watcher: Watcher) -> Prepared: ...
+
+@final
+class Prepared:
+    matrix: _Unpacked
+    graph: Literal["distances", "affinities"] | None
+    metric: str
+    empty_rows: list[int]
+    roles: list[tuple[str, str]]
+    label: str | None
+    annotations: list[tuple[str, NDArray[np.float64] | list[str | None]]]
+    reading_notes: list[str]
+    notes: list[str]
