@@ -37,7 +37,7 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
     type Error = Failure;
 
     fn extract(given: Borrowed<'_, 'py, PyAny>) -> Result<Self> {
-        let given = Keywords::from(&*given)?;
+        let given = Keywords::from(&given)?;
         let mut options = Options::default();
         read!(given, WHOLE => options: dims, pca, early_steps, max_iter, n_iter_without_progress, seed, max_memory);
         read!(given, NUMBER => options: recall, angle, early_exaggeration, early_momentum, momentum, min_grad_norm);
