@@ -12,7 +12,7 @@ pub(super) struct Words(Vec<String>);
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let name = name.split(['(', '[']).next().filter(|head| !head.trim().is_empty()).unwrap_or(name);
+        let name = name.split(['(', '（', '[']).next().filter(|head| !head.trim().is_empty()).unwrap_or(name);
         let mut spaced = String::new();
         let mut before = ' ';
         for letter in name.chars() {
