@@ -168,8 +168,7 @@ def test_a_prepared_model_gives_the_same_bits_at_both_doors(birds, door):
         np.vstack([loaded.transform(new[at : at + 1]) for at in range(50)]), expected.embedding
     )
     assert (loaded.kl_divergence_, loaded.n_iter_) == (fitted.kl_divergence_, fitted.n_iter_)
-    assert_array_equal(pd.DataFrame(loaded.embedding_).dropna(), pd.DataFrame(fitted.embedding_).dropna())
-    assert door == "command" or len(loaded.embedding_) == 150
+    assert_array_equal(loaded.embedding_, fitted.embedding_)
 
     command("transform model new.csv -o placed.csv")
     placed = pd.read_csv("placed.csv")

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cauchymap::Runner;
-use cauchymap_io::{Column, Placed, Preparation, ReadOptions, Result, SavedModel, Table};
+use cauchymap_io::{Column, Placed, Preparation, Result, SavedModel, Table};
 use cauchymap_plot::Scene;
 use clap::Args;
 use serde_json::json;
@@ -90,10 +90,7 @@ impl Transform {
     fn read(&self, preparation: &Preparation, runner: &Runner) -> Result<Table> {
         let options = self.reading.options(&[&self.color]);
         let table = self.reading.read(&options, runner)?;
-        let passed_over = table.other_blocks.iter().find(|&name| Some(&**name) == preparation.block());
-        match passed_over.filter(|_| options.block.is_none()) {
-            Some(name) => self.reading.read(&ReadOptions { block: Some(name.clone()), ..options }, runner),
-            None => Ok(table),
-        }
+        let again = options.for_fitted(preparation.block(), &table);
+        again.map_or(Ok(table), |options| self.reading.read(&options, runner))
     }
 }

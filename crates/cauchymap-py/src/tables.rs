@@ -114,12 +114,7 @@ impl Source {
         let options = ReadOptions { cancel: Some(cancel), ..self.options };
         let read = |options: &ReadOptions| runner.install(|| cauchymap_io::read(&self.paths, options));
         let table = read(&options)?;
-        match fitted
-            .filter(|name| options.block.is_none() && table.other_blocks.iter().any(|other| other == name))
-        {
-            Some(name) => read(&ReadOptions { block: Some(name.into()), ..options }),
-            None => Ok(table),
-        }
+        options.for_fitted(fitted, &table).map_or(Ok(table), |options| read(&options))
     }
 }
 

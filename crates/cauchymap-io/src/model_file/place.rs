@@ -32,8 +32,13 @@ impl SavedModel {
             saved.model = saved.model.with_labels(classes.of_row)?;
             (saved.label, saved.classes) = (Some(classes.column), classes.names);
         }
-        let about =
-            [("kl", map.kl.into()), ("steps", map.steps.into()), ("settings", map.plan.to_string().into())];
+        let about = [
+            ("kl", map.kl.into()),
+            ("steps", map.steps.into()),
+            ("recall", map.recall.into()),
+            ("settings", map.plan.to_string().into()),
+            ("empty_rows", prepared.empty_rows.clone().into()),
+        ];
         saved.about.extend(about.map(|(name, value)| (name.to_owned(), value)));
         Ok(saved)
     }

@@ -60,6 +60,13 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// The options with which to read again, if these gave a table that passed over the matrix that a model
+    /// was `fitted` on, and named no other.
+    pub fn for_fitted(self, fitted: Option<&str>, table: &Table) -> Option<Self> {
+        let passed_over = table.other_blocks.iter().find(|&name| Some(&**name) == fitted)?;
+        self.block.is_none().then(|| Self { block: Some(passed_over.clone()), ..self })
+    }
+
     fn check_cancelled(&self) -> Result<()> {
         match &self.cancel {
             Some(flag) if flag.load(Ordering::Relaxed) => Err(cauchymap::Error::Cancelled.into()),
