@@ -237,3 +237,8 @@ pub(crate) fn pieces<T>(mut buffer: &mut [T], lengths: impl IntoIterator<Item = 
     };
     lengths.into_iter().map(cut).collect()
 }
+
+/// Where consecutive pieces of the given lengths begin, if the first begins at `first`.
+pub(crate) fn starts(first: usize, lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    lengths.into_iter().scan(first, |next, length| Some(std::mem::replace(next, *next + length))).collect()
+}

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::error::Result;
 use crate::graph::{Graph, stretches};
 use crate::memory::zeroed;
-use crate::runner::{Job, PerThread, pieces};
+use crate::runner::{Job, PerThread, pieces, starts};
 
 /// Rows in a block: few enough that its edges stay in cache.
 pub(crate) const BLOCK: usize = 256;
@@ -73,7 +73,7 @@ fn send<'a>(
     counts: &[usize],
     outbox: &'a mut [Parcel],
 ) -> Vec<&'a mut [Parcel]> {
-    let mut cursors = starts(counts.iter().copied());
+    let mut cursors = starts(0, counts.iter().copied());
     let (first, width) = ((wave.start * BLOCK) as u32, (wave.len() * BLOCK) as u32);
     for row in rows.take(if outbox.is_empty() { 0 } else { usize::MAX }) {
         let (ends, weights) = graph.row(row);
@@ -88,10 +88,6 @@ fn send<'a>(
         }
     }
     pieces(outbox, counts.iter().copied())
-}
-
-fn starts(lengths: impl Iterator<Item = usize>) -> Vec<usize> {
-    lengths.scan(0, |next, length| Some(std::mem::replace(next, *next + length))).collect()
 }
 
 #[derive(Default)]
@@ -113,7 +109,7 @@ impl Merger {
     ) -> &Graph {
         let mut counts = [0; BLOCK];
         inbox.clone().for_each(|parcel| counts[parcel[2] as usize % BLOCK] += 1);
-        let mut cursors = starts(counts.into_iter());
+        let mut cursors = starts(0, counts);
         let arrived = counts.iter().sum();
         self.incoming.resize(self.incoming.len().max(arrived), (0, 0.0));
         inbox.for_each(|&[source, weight, end]| {

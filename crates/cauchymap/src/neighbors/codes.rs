@@ -9,7 +9,7 @@ use super::panels::{PANEL, TILE, reserve_keys};
 use crate::error::Result;
 use crate::memory::zeroed;
 use crate::rows::Dense;
-use crate::runner::{Job, pieces};
+use crate::runner::{Job, pieces, starts};
 use crate::sampling::{quantile, sample};
 use crate::simd::*;
 
@@ -54,8 +54,7 @@ impl Codes {
                 job.check()
             },
         )?;
-        codes.starts =
-            sizes().scan(first, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+        codes.starts = starts(first, sizes());
         Ok(Self { panels, ..codes })
     }
 

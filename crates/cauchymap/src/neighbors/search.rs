@@ -5,7 +5,6 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cells::Cells;
-
 use super::mutual;
 use super::route::{Candidates, Needs, Width};
 use super::scan::{Scan, Space};
