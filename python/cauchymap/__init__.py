@@ -30,12 +30,16 @@ _HOMES = {
     "Neighbors": "_stages",
     "Affinities": "_stages",
     "Descent": "_stages",
+    "SNE": "_sne",
+    "outlier_scores": "_outliers",
+    "plot": "_plot",
+    "score": "_score",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "scanpy":
-        return import_module("cauchymap.scanpy")
+    if name in ("dask", "scanpy"):
+        return import_module(f"cauchymap.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'cauchymap' has no attribute {name!r}")
     return getattr(import_module(f"cauchymap.{_HOMES[name]}"), name)

@@ -3,11 +3,18 @@
 mod account;
 mod coloring;
 mod embed;
+mod explore;
+mod film;
 mod flags;
 mod inspect;
 mod outputs;
+mod page;
+mod sample;
+mod score;
+mod sweep;
 mod terminal;
 mod transform;
+mod verdict;
 
 use std::ffi::OsString;
 
@@ -27,7 +34,10 @@ struct Arguments {
 enum Command {
     Embed(embed::Embed),
     Transform(transform::Transform),
+    Sweep(sweep::Sweep),
+    Score(score::Score),
     Inspect(inspect::Inspect),
+    Explore(explore::Explore),
 }
 
 /// Runs the command and returns its exit status: 0, 1 for a problem with the data or a file, or 2 for wrong
@@ -44,7 +54,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     let outcome = match command {
         Command::Embed(embed) => embed.run(),
         Command::Transform(transform) => transform.run(),
+        Command::Sweep(sweep) => sweep.run(),
+        Command::Score(score) => score.run(),
         Command::Inspect(inspect) => inspect.run(),
+        Command::Explore(explore) => explore.run(),
     };
     let Err(error) = outcome else { return 0 };
     terminal::say(&format!("error: {}", in_flags(&error)));

@@ -6,7 +6,11 @@ mod fit;
 mod keywords;
 mod model;
 mod options;
+mod page;
+mod plot;
 mod prepare;
+mod quality;
+mod sample;
 mod stages;
 mod tables;
 mod watch;
@@ -30,6 +34,14 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const METRICS: &[&str] = cauchymap::Metric::NAMES;
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::page::register(module)?;
+        crate::plot::register(module)?;
+        crate::quality::register(module)?;
+        crate::sample::register(module)
+    }
 
     /// Runs the command, and returns its exit status.
     #[pyfunction]

@@ -29,6 +29,8 @@ pub struct Map {
     pub recall: Option<f64>,
     /// See [`Affinities::bandwidths`].
     pub bandwidths: Option<Vec<f64>>,
+    /// The affinities that the map was drawn from, which hold each row's neighbours.
+    pub affinities: Option<Arc<Affinities>>,
     pub(crate) reaches: Option<Vec<f64>>,
     /// The components that the features were reduced to, and the reduced rows.
     pub(crate) reduction: Option<(Pca, Matrix<'static>)>,
@@ -70,6 +72,7 @@ pub fn fit(input: Input, options: &Options, runner: &mut Runner) -> Result<Map> 
         steps: descent.step(),
         recall: affinities.recall(),
         bandwidths: affinities.bandwidths(),
+        affinities: Some(affinities),
         plan,
         reaches,
         reduction,

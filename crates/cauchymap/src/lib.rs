@@ -55,6 +55,7 @@ mod neighbors;
 mod options;
 mod pca;
 mod plan;
+pub mod quality;
 mod rows;
 mod runner;
 mod sampling;

@@ -30,6 +30,8 @@ pub enum Stage {
     Divergence,
     /// Placing new rows.
     Placement,
+    /// Measuring a map.
+    Quality,
 }
 
 impl Stage {
@@ -43,6 +45,7 @@ impl Stage {
             Self::Descent => "descent",
             Self::Divergence => "kl",
             Self::Placement => "placement",
+            Self::Quality => "quality",
         }
     }
 }

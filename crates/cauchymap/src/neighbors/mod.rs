@@ -10,6 +10,7 @@ mod dense;
 mod index;
 mod mutual;
 mod panels;
+mod refine;
 
 mod route;
 mod scan;

@@ -1,0 +1,1 @@
+//! The descent as an animation and as snapshots.

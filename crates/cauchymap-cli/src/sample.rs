@@ -1,0 +1,1 @@
+//! `embed --sample`: fit some rows and place the rest.

@@ -1,0 +1,1 @@
+//! What to believe in a map, in plain words.

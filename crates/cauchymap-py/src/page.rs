@@ -1,0 +1,7 @@
+//! A map as an HTML page.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! Choosing the rows to fit.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! The browser viewer, as one HTML file.

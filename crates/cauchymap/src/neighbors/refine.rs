@@ -1,0 +1,1 @@
+//! Neighbours that are improved while a map forms.
