@@ -1,0 +1,98 @@
+// A matrix of numbers, dense or sparse, and how some of its rows differ from the rest.
+
+import type { Floats } from "./columns";
+
+export interface Effect {
+  column: number;
+  /** The difference of the means, in standard deviations. */
+  effect: number;
+  inside: number;
+  outside: number;
+}
+
+interface Sums {
+  rows: Uint32Array;
+  missing: Float64Array;
+  first: Float64Array;
+  second: Float64Array;
+}
+
+export class Features {
+  private totals?: Sums;
+  /** A value of each column, taken off before summing so that a large offset costs no digits. */
+  private readonly origins: Float64Array;
+
+  constructor(
+    readonly names: string[],
+    private readonly rows: number,
+    private readonly values: Floats,
+    private readonly pattern?: { offsets: Uint32Array; indices: Uint32Array },
+  ) {
+    this.origins = Float64Array.from(names, (_, column) => {
+      for (let row = 0; row < rows && !pattern; row++) {
+        if (Number.isFinite(this.at(row, column))) return this.at(row, column);
+      }
+      return 0;
+    });
+  }
+
+  at(row: number, column: number): number {
+    if (!this.pattern) return this.values[row * this.names.length + column];
+    const { offsets, indices } = this.pattern;
+    for (let at = offsets[row]; at < offsets[row + 1]; at++)
+      if (indices[at] === column) return this.values[at];
+    return 0;
+  }
+
+  column(column: number): Float64Array {
+    return new Float64Array(this.rows).map((_, row) => this.at(row, column));
+  }
+
+  /** Some of a row's columns: the first ones, or of a sparse row those with the largest values. */
+  leading(row: number, count: number): number[] {
+    if (!this.pattern) return this.names.slice(0, count).map((_, column) => column);
+    const { offsets, indices } = this.pattern;
+    const entries = Array.from({ length: offsets[row + 1] - offsets[row] }, (_, at) => offsets[row] + at);
+    entries.sort((a, b) => Math.abs(this.values[b]) - Math.abs(this.values[a]));
+    return entries.slice(0, count).map((at) => indices[at]);
+  }
+
+  /** Cohen's d for each column that varies: `rows` against the rest of `among`, with missing values left out. */
+  effects(rows: Uint32Array, among: Uint32Array): Effect[] {
+    if (this.totals?.rows !== among) this.totals = this.sums(among);
+    const [all, some] = [this.totals, this.sums(rows)];
+    const effects = this.names.map((_, column) => {
+      const count = rows.length - some.missing[column];
+      const rest = among.length - all.missing[column] - count;
+      const inside = some.first[column] / count;
+      const outside = (all.first[column] - some.first[column]) / rest;
+      const total = all.second[column] - all.first[column] ** 2 / (count + rest);
+      const within = all.second[column] - count * inside ** 2 - rest * outside ** 2;
+      // A column that splits the rows perfectly has no spread within them, but should rank first.
+      const effect = (inside - outside) / Math.sqrt(Math.max(within, total * 1e-6) / (count + rest));
+      const origin = this.origins[column];
+      return { column, effect, inside: inside + origin, outside: outside + origin };
+    });
+    return effects.filter(({ effect }) => Number.isFinite(effect));
+  }
+
+  private sums(rows: Uint32Array): Sums {
+    const { values, origins, pattern } = this;
+    const width = this.names.length;
+    const [missing, first, second] = [0, 1, 2].map(() => new Float64Array(width));
+    for (let place = 0; place < rows.length; place++) {
+      const row = rows[place];
+      const start = pattern ? pattern.offsets[row] : row * width;
+      const end = pattern ? pattern.offsets[row + 1] : start + width;
+      for (let at = start; at < end; at++) {
+        const column = pattern ? pattern.indices[at] : at - start;
+        const value = values[at] - origins[column];
+        if (Number.isFinite(value)) {
+          first[column] += value;
+          second[column] += value * value;
+        } else missing[column]++;
+      }
+    }
+    return { rows, missing, first, second };
+  }
+}

@@ -1,0 +1,5 @@
+// The page that stands alone.
+
+import { start } from "./start";
+
+start();

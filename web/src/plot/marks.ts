@@ -1,0 +1,198 @@
+// What is drawn over the points: labels, names, a row's neighbours, and the axes of a 3-D map.
+
+import type { MapData } from "../data";
+import { shortened } from "../format";
+import { profiles, verdictOf } from "../islands";
+import { css, legible, rowColor, themeColor } from "../shading";
+import { NO_ROW, type State } from "../state";
+import type { Camera, Point } from "./camera";
+import { fewInView } from "./pick";
+
+export const font = (size: number, weight = 400): string => `${weight} ${size}px system-ui, sans-serif`;
+
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export type IslandLabel = Box & { island: number };
+
+const overlap = (a: Box, b: Box) =>
+  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+const MOST_NAMES = 60;
+
+export class Marks {
+  readonly labels: IslandLabel[] = [];
+  private readonly taken: Box[] = [];
+
+  constructor(
+    private readonly pen: CanvasRenderingContext2D,
+    private readonly state: State,
+    private readonly map: MapData,
+    private readonly camera: Camera,
+  ) {}
+
+  draw(): this {
+    this.pen.textBaseline = "middle";
+    this.pen.lineJoin = "round";
+    if (this.camera.solid) this.axes();
+    if (this.state.labelled) {
+      this.islands();
+      this.names();
+    }
+    if (this.state.focus !== NO_ROW) this.neighbors();
+    return this;
+  }
+
+  /** The first of some boxes that is on the screen and clear of those placed before. */
+  private place(corners: Point[], width: number, height: number): Box | undefined {
+    const fits = (box: Box) =>
+      this.camera.shows([box.x, box.y]) &&
+      this.camera.shows([box.x + width, box.y + height]) &&
+      !this.taken.some((other) => overlap(box, other));
+    const box = corners.map(([x, y]) => ({ x, y, width, height })).find(fits);
+    if (box) this.taken.push(box);
+    return box;
+  }
+
+  private islands(): void {
+    const { pen, state, camera, map } = this;
+    if (!map.findings) return;
+    const [ink, line, paper, good, doubt] = (["ink", "line", "paper", "good", "doubt"] as const).map(
+      themeColor,
+    );
+    const [[ax, ay, az, left], [bx, by, bz, top]] = camera.projection();
+    const { positions } = camera.cloud;
+    const gap = camera.dot().size / 2 + 4;
+    for (const [island, { name, sample, size }] of profiles(state.data, map.findings)
+      .slice(0, 100)
+      .entries()) {
+      const places = sample
+        .filter((row) => state.visible[row] && !Number.isNaN(positions[row * 3]))
+        .map((row) => positions.subarray(row * 3, row * 3 + 3))
+        .map(([x, y, z]) => [ax * x + ay * y + az * z + left, bx * x + by * y + bz * z + top]);
+      if (places.length < sample.length / 5) continue;
+      const [xs, ys] = [0, 1].map((axis) => Float64Array.from(places, (place) => place[axis]).sort());
+      const rank = (values: Float64Array, share: number) => values[Math.floor(values.length * share)];
+
+      const { supported } = map.findings.islands[island];
+      const verdict = verdictOf(map.findings.islands[island]);
+      const title = name ? `${island + 1}: ${shortened(name, 24)}` : `Island ${island + 1}`;
+      pen.font = font(12, 600);
+      const titleWidth = pen.measureText(title).width;
+      pen.font = font(10.5);
+      const [width, height] = [Math.max(titleWidth, pen.measureText(verdict).width) + 14, 32];
+      const x = Math.max(1, Math.min(camera.width - width - 1, rank(xs, 0.5) - width / 2));
+      if (!camera.shows([rank(xs, 0.5), rank(ys, 0.5)])) continue;
+      const centered: Point = [x, rank(ys, 0.5) - height / 2];
+      const beside: Point[] = [
+        [x, rank(ys, 0.01) - gap - height],
+        [x, rank(ys, 0.99) + gap],
+      ];
+      // A label may sit on an island only where it hides little of it.
+      const area = (rank(xs, 0.99) - rank(xs, 0.01)) * (rank(ys, 0.99) - rank(ys, 0.01));
+      const roomy = size > 100 && area > 4 * width * height;
+      const box = this.place(roomy ? [centered, ...beside] : beside, width, height);
+      if (!box) continue;
+      this.labels.push({ ...box, island });
+
+      pen.beginPath();
+      pen.roundRect(box.x, box.y, width, height, 6);
+      Object.assign(pen, { globalAlpha: 0.86, fillStyle: paper, strokeStyle: supported ? line : doubt });
+      pen.fill();
+      pen.setLineDash(supported ? [] : [3, 3]);
+      pen.lineWidth = 1;
+      pen.stroke();
+      pen.setLineDash([]);
+      Object.assign(pen, { globalAlpha: 1, textAlign: "center", fillStyle: supported ? good : doubt });
+      pen.fillText(verdict, box.x + width / 2, box.y + 23.5);
+      Object.assign(pen, { font: font(12, 600), fillStyle: ink });
+      pen.fillText(title, box.x + width / 2, box.y + 10.5);
+    }
+  }
+
+  /** Names, once so few points are in view that they can be read. */
+  private names(): void {
+    const { pen, state, camera } = this;
+    if (!state.data.names) return;
+    const radius = camera.dot().size / 2;
+    const rows = fewInView(camera, state.visible, MOST_NAMES);
+    const places = rows.map((row) => camera.placeOf(row));
+    for (const [x, y] of places) {
+      this.taken.push({ x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius });
+    }
+    const [fillStyle, strokeStyle] = [themeColor("ink"), themeColor("paper")];
+    Object.assign(pen, { font: font(11.5), textAlign: "left", lineWidth: 3, fillStyle, strokeStyle });
+    places.forEach(([x, y], at) => {
+      const name = shortened(state.nameOf(rows[at]), 28);
+      const [width, gap] = [pen.measureText(name).width, radius + 3];
+      const corners: Point[] = [
+        [x + gap, y - 6],
+        [x - gap - width, y - 6],
+        [x - width / 2, y - gap - 12],
+        [x - width / 2, y + gap],
+      ];
+      const box = this.place(corners, width, 12);
+      if (!box) return;
+      pen.strokeText(name, box.x, box.y + 6.5);
+      pen.fillText(name, box.x, box.y + 6.5);
+    });
+  }
+
+  private neighbors(): void {
+    const { pen, state, camera } = this;
+    const [origin, rows] = [camera.placeOf(state.focus), [...state.neighborsOf(state.focus)]];
+    Object.assign(pen, { strokeStyle: themeColor("ink"), lineWidth: 1, globalAlpha: 0.6 });
+    for (const row of rows) this.line([origin, camera.placeOf(row)]);
+    Object.assign(pen, { lineWidth: 1.5, globalAlpha: 1 });
+    const radius = Math.max(4, camera.dot().size / 2);
+    for (const row of [...rows, state.focus]) {
+      pen.beginPath();
+      pen.arc(...camera.placeOf(row), row === state.focus ? radius + 3 : radius, 0, 2 * Math.PI);
+      pen.fillStyle = css(legible(rowColor(state.column(state.color, this.map), row), state.dark));
+      pen.fill();
+      pen.stroke();
+    }
+  }
+
+  private axes(): void {
+    const { pen, camera } = this;
+    const [across, down] = camera.projection();
+    const [x, y] = [42, camera.height - 42];
+    const faint = themeColor("faint");
+    Object.assign(pen, {
+      strokeStyle: faint,
+      fillStyle: faint,
+      lineWidth: 1,
+      font: font(11),
+      textAlign: "center",
+    });
+    for (const axis of [0, 1, 2]) {
+      const tip = (length: number): Point => [
+        x + (across[axis] / camera.scale) * length,
+        y + (down[axis] / camera.scale) * length,
+      ];
+      this.line([[x, y], tip(24)]);
+      pen.fillText(String(axis + 1), ...tip(32));
+    }
+  }
+
+  /** A lasso that is being drawn. */
+  lasso(corners: Point[]): void {
+    const accent = themeColor("accent");
+    Object.assign(this.pen, { strokeStyle: accent, fillStyle: accent, lineWidth: 1.5 });
+    this.line(corners);
+    this.pen.globalAlpha = 0.12;
+    this.pen.fill();
+    this.pen.globalAlpha = 1;
+  }
+
+  private line(corners: Point[]): void {
+    this.pen.beginPath();
+    for (const corner of corners) this.pen.lineTo(...corner);
+    this.pen.stroke();
+  }
+}

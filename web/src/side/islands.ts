@@ -1,0 +1,39 @@
+// The list of islands, each with its verdict.
+
+import { clipped, el, fill, note } from "../dom";
+import { counted, signed } from "../format";
+import { profiles, rowsOfIsland } from "../islands";
+import { combination } from "../plot/panel";
+import type { State } from "../state";
+import { entry, figure, growing, heading, section, verdict } from "./parts";
+
+export function islandsSection(state: State): HTMLElement {
+  const element = section("Islands");
+  state.keep(["findings"], () => {
+    const { data, map } = state;
+    const { findings } = map;
+    element.hidden = !findings?.islands.length;
+    if (!findings) return;
+    const line = (at: number) => {
+      const [island, { name, size }] = [findings.islands[at], profiles(data, findings)[at]];
+      const traits = island.traits.slice(0, 3).map(({ name, effect }) => `${name} ${signed(effect)}`);
+      const title = clipped(name ? `${at + 1}: ${name}` : `Island ${at + 1}`);
+      return entry(
+        (event) => state.select(rowsOfIsland(findings, at), combination(event)),
+        el(
+          "span",
+          { className: "stack" },
+          el("span", { className: "row" }, title, verdict(island)),
+          el("span", { className: "row note" }, clipped(traits.join(", ")), figure(counted(size, "row"))),
+        ),
+      );
+    };
+    fill(
+      element,
+      heading("Islands", data.maps.length > 1 && figure(map.title)),
+      note("The groups on the map, each tested in the input."),
+      growing(findings.islands.length, 12, line),
+    );
+  });
+  return element;
+}
