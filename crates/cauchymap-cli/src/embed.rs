@@ -1,18 +1,18 @@
 //! `cauchymap embed`.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+mod request;
 
-use cauchymap::{Affinities, Init, Input, Matrix, Options, Runner};
-use cauchymap_io::{Column, Error, Graph, Preparation, Prepared, ReadOptions, Result, SavedModel, Table};
+use std::path::PathBuf;
+
+use cauchymap_io::{Column, Error, Graph, Result, SavedModel};
 use cauchymap_plot::{Colors, Scene};
 use clap::Args;
+pub use request::{Job, Request};
 use serde_json::json;
 
 use crate::account::Account;
 use crate::coloring;
-use crate::flags::{Engine, Preparing, Reading, Running};
-use crate::outputs::{Outputs, coordinate_columns, coordinate_name, title};
+use crate::outputs::{Outputs, coordinate_columns, title};
 
 /// Make a map of a file's rows, and its picture
 #[derive(Args)]
@@ -35,105 +35,6 @@ pub struct Embed {
     request: Request,
 }
 
-/// What to map and how: the flags that `inspect` shares.
-#[derive(Args)]
-pub struct Request {
-    #[command(flatten)]
-    pub engine: Engine,
-    #[command(flatten)]
-    preparing: Preparing,
-    #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    pub running: Running,
-}
-
-/// A prepared table, and the options that suit it.
-pub struct Job {
-    preparation: Preparation,
-    prepared: Prepared,
-    affinities: Option<Arc<Affinities>>,
-    pub options: Options,
-}
-
-impl Job {
-    pub fn input(&self) -> Input<'_> {
-        match (&self.affinities, self.prepared.graph) {
-            (Some(affinities), _) => Input::Affinities(affinities),
-            (None, Some(_)) => Input::Distances(&self.prepared.matrix),
-            (None, None) => Input::Features(&self.prepared.matrix),
-        }
-    }
-}
-
-impl Request {
-    pub fn read(&self, color: &Option<String>, runner: &Runner, account: &mut Account) -> Result<Table> {
-        let options = ReadOptions {
-            distances: self.engine.is_precomputed(),
-            ..self.reading.options(&[color, &self.preparing.label])
-        };
-        account.during("reading", || self.reading.read(&options, runner))
-    }
-
-    pub fn prepare(
-        &self,
-        table: Table,
-        mut options: Options,
-        runner: &mut Runner,
-        account: &mut Account,
-    ) -> Result<Job> {
-        let wishes = self.preparing.options(self.engine.metric());
-        let (preparation, prepared) =
-            account.during("preparing", || Preparation::fit(table, &wishes, runner))?;
-        account.of_input(&preparation, &prepared);
-        options.metric = prepared.metric;
-        if let Some(path) = self.engine.start_file() {
-            let start = read_start(path, &prepared, options.dims, runner);
-            options.init = Init::Supplied(start.map_err(|error| Error::Data(format!("--init: {error}")))?);
-        }
-        let affinities = match prepared.graph {
-            Some(Graph::Affinities) => {
-                Some(Arc::new(runner.install(|| Affinities::from_weights(&prepared.matrix))?))
-            }
-            _ => None,
-        };
-        Ok(Job { preparation, prepared, affinities, options })
-    }
-}
-
-/// The coordinates in an earlier map, or in a file of just as many columns, for the rows that are mapped.
-fn read_start(path: &Path, prepared: &Prepared, dims: usize, runner: &Runner) -> Result<Matrix<'static>> {
-    let table = runner.install(|| cauchymap_io::read(&[path], &ReadOptions::default()))?;
-    let numbers = |column: &Column| Some(column.numbers().filter(|_| !column.names_rows)?.iter().collect());
-    let named =
-        (0..dims).map(|axis| numbers(&table.columns[table.position(&coordinate_name(axis))?])).collect();
-    let axes: Vec<Vec<f64>> = match (&table.block, named) {
-        (_, Some(named)) => named,
-        (Some(block), _) => (0..block.columns).map(|axis| block.column(axis)).collect(),
-        _ => table.columns.iter().filter_map(numbers).collect(),
-    };
-    let (found, needed) = ((table.rows, axes.len()), (prepared.table.rows, dims));
-    if found != needed {
-        let (path, (rows, columns)) = (path.display(), found);
-        return Err(Error::Data(format!(
-            "{path} has {rows} rows of {columns} numbers; give {} rows of {dims}",
-            needed.0
-        )));
-    }
-    let mut values = Vec::new();
-    for row in prepared.mapped_rows() {
-        if let Some(axis) = axes.iter().position(|axis| !axis[row].is_finite()) {
-            let (value, place) = (axes[axis][row], table.place(row));
-            return Err(Error::Data(format!(
-                "coordinate {} is {value} at {place}; give every row a place",
-                axis + 1
-            )));
-        }
-        values.extend(axes.iter().map(|axis| axis[row]));
-    }
-    Ok(Matrix::dense(values, prepared.matrix.rows(), dims)?)
-}
-
 impl Embed {
     pub fn run(self) -> Result<()> {
         let Request { engine, preparing, reading, running } = &self.request;
@@ -143,7 +44,7 @@ impl Embed {
                 "--save and --bandwidths need features or distances, not affinities".into(),
             ));
         }
-        let inputs = reading.files().chain(engine.start_file().map(PathBuf::from)).collect();
+        let inputs = self.request.files();
         let mut outputs = Outputs::new(&self.output, self.save.as_deref(), inputs, "tsne", running.json)?;
         let (mut account, mut runner) = Account::begin(running)?;
 

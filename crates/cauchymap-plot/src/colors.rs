@@ -1,7 +1,7 @@
 //! From a column's values to a colour for each row.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::mark::{Rgb, rgb};
 
@@ -21,32 +21,44 @@ const RAMP: [u32; 11] = [
 ];
 
 /// Rows with no value, and classes too rare for the palette.
-pub(crate) const GREY: Rgb = rgb(0xc8c8c8);
+pub const GREY: Rgb = rgb(0xc8c8c8);
 const NO_VALUE: &str = "no value";
-pub(crate) const PLAIN: Rgb = rgb(PALETTE[0]);
+/// The rows of a map that has no colours.
+pub const PLAIN: Rgb = rgb(PALETTE[0]);
 
 /// The colour at a share of the way up the colour bar.
-pub(crate) fn ramp(share: f64) -> Rgb {
+pub fn ramp(share: f64) -> Rgb {
     let place = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f64;
     let below = (place as usize).min(RAMP.len() - 2);
     let (low, high, part) = (rgb(RAMP[below]), rgb(RAMP[below + 1]), place - below as f64);
     std::array::from_fn(|c| (f64::from(low[c]) * (1.0 - part) + f64::from(high[c]) * part).round() as u8)
 }
 
+/// A line of the legend.
 #[derive(Debug, Clone)]
-pub(crate) struct Class {
+pub struct Class {
+    /// Its text.
     pub name: String,
+    /// How many rows it has.
     pub rows: usize,
+    /// Its colour, which no other class has unless it is [`GREY`].
     pub color: Rgb,
 }
 
 /// What the colours mean.
 #[derive(Debug, Clone)]
-pub(crate) enum Key {
-    /// Grey classes come last.
+pub enum Key {
+    /// The classes in the legend's order. Grey ones come last.
     Classes(Vec<Class>),
-    /// The ends of the colour bar, whether values lie beyond each, and what grey stands for.
-    Range { ends: [f64; 2], beyond: [bool; 2], greys: Vec<String> },
+    /// A colour bar, which runs through [`ramp`].
+    Range {
+        /// The values at its ends.
+        ends: [f64; 2],
+        /// Whether values lie beyond each end.
+        beyond: [bool; 2],
+        /// What grey stands for.
+        greys: Vec<String>,
+    },
 }
 
 /// A colour for each row, and the legend that explains them.
@@ -107,10 +119,17 @@ impl Colors {
         let slack = if high > low { (high - low) / 4.0 } else { f64::INFINITY };
         let beyond = [low - least > slack, most - high > slack];
         let ends = [if beyond[0] { low } else { least }, if beyond[1] { high } else { most }];
+        Self::between(title, values, ends)
+    }
+
+    /// A colour bar with given ends, for values on a known scale.
+    pub fn between(title: &str, values: &[f64], ends: [f64; 2]) -> Self {
+        let known = || values.iter().filter(|v| v.is_finite());
+        let beyond = [known().any(|&v| v < ends[0]), known().any(|&v| v > ends[1])];
         let share =
             |value: f64| if ends[1] > ends[0] { (value - ends[0]) / (ends[1] - ends[0]) } else { 0.5 };
         let of_row = values.iter().map(|&v| if v.is_finite() { ramp(share(v)) } else { GREY }).collect();
-        let greys = Vec::from_iter((known.len() < values.len()).then(|| NO_VALUE.to_owned()));
+        let greys = Vec::from_iter((known().count() < values.len()).then(|| NO_VALUE.to_owned()));
         let key = Key::Range { ends, beyond, greys };
         Self { title: title.to_owned(), key, of_row }
     }
@@ -123,6 +142,31 @@ impl Colors {
         }
         self.of_row.resize(self.of_row.len() + rows, GREY);
         self
+    }
+
+    /// Whether numbers stand for classes: whole ones do where they are few, or where they are the label.
+    pub fn are_classes(values: impl IntoIterator<Item = f64>, is_label: bool) -> bool {
+        let most_classes = if is_label { 200 } else { 12 };
+        let mut seen = HashSet::new();
+        values.into_iter().filter(|value| !value.is_nan()).all(|value| {
+            seen.insert(value.to_bits());
+            value.fract() == 0.0 && seen.len() <= most_classes
+        })
+    }
+
+    /// The legend's heading.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// What the colours mean.
+    pub fn key(&self) -> &Key {
+        &self.key
+    }
+
+    /// Each row's colour.
+    pub fn of_rows(&self) -> &[Rgb] {
+        &self.of_row
     }
 
     /// The number of rows that have a colour.

@@ -18,5 +18,6 @@ mod raster;
 mod scene;
 mod tags;
 
-pub use colors::Colors;
+pub use colors::{Class, Colors, GREY, Key, PLAIN, ramp};
+pub use mark::Rgb;
 pub use scene::Scene;

@@ -1,6 +1,7 @@
 //! What a scene is made of. Positions are in pixels from the top left corner.
 
-pub(crate) type Rgb = [u8; 3];
+/// Red, green and blue, in sRGB.
+pub type Rgb = [u8; 3];
 pub(crate) type Point = [f32; 2];
 
 pub(crate) const fn rgb(hex: u32) -> Rgb {

@@ -1,0 +1,116 @@
+//! From the flags and the files to a job for the engine.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cauchymap::{Affinities, Init, Input, Matrix, Options, Runner};
+use cauchymap_io::{Column, Error, Graph, Preparation, Prepared, ReadOptions, Result, Table};
+use clap::Args;
+
+use crate::account::Account;
+use crate::flags::{Engine, Preparing, Reading, Running};
+use crate::outputs::coordinate_name;
+
+/// What to map and how: the flags that every command which makes a map shares.
+#[derive(Args)]
+pub struct Request {
+    #[command(flatten)]
+    pub engine: Engine,
+    #[command(flatten)]
+    pub preparing: Preparing,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+/// A prepared table, and the options that suit it.
+pub struct Job {
+    pub preparation: Preparation,
+    pub prepared: Prepared,
+    affinities: Option<Arc<Affinities>>,
+    pub options: Options,
+}
+
+impl Job {
+    pub fn input(&self) -> Input<'_> {
+        match (&self.affinities, self.prepared.graph) {
+            (Some(affinities), _) => Input::Affinities(affinities),
+            (None, Some(_)) => Input::Distances(&self.prepared.matrix),
+            (None, None) => Input::Features(&self.prepared.matrix),
+        }
+    }
+}
+
+impl Request {
+    /// The files that are read, which no output may replace.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.reading.files().chain(self.engine.start_file().map(PathBuf::from)).collect()
+    }
+
+    pub fn read(&self, color: &Option<String>, runner: &Runner, account: &mut Account) -> Result<Table> {
+        let options = ReadOptions {
+            distances: self.engine.is_precomputed(),
+            ..self.reading.options(&[color, &self.preparing.label])
+        };
+        account.during("reading", || self.reading.read(&options, runner))
+    }
+
+    pub fn prepare(
+        &self,
+        table: Table,
+        mut options: Options,
+        runner: &mut Runner,
+        account: &mut Account,
+    ) -> Result<Job> {
+        let wishes = self.preparing.options(self.engine.metric());
+        let (preparation, prepared) =
+            account.during("preparing", || Preparation::fit(table, &wishes, runner))?;
+        account.of_input(&preparation, &prepared);
+        options.metric = prepared.metric;
+        if let Some(path) = self.engine.start_file() {
+            let start = read_start(path, &prepared, options.dims, runner);
+            options.init = Init::Supplied(start.map_err(|error| Error::Data(format!("--init: {error}")))?);
+        }
+        let affinities = match prepared.graph {
+            Some(Graph::Affinities) => {
+                Some(Arc::new(runner.install(|| Affinities::from_weights(&prepared.matrix))?))
+            }
+            _ => None,
+        };
+        Ok(Job { preparation, prepared, affinities, options })
+    }
+}
+
+/// The coordinates in an earlier map, or in a file of just as many columns, for the rows that are mapped.
+fn read_start(path: &Path, prepared: &Prepared, dims: usize, runner: &Runner) -> Result<Matrix<'static>> {
+    let table = runner.install(|| cauchymap_io::read(&[path], &ReadOptions::default()))?;
+    let numbers = |column: &Column| Some(column.numbers().filter(|_| !column.names_rows)?.iter().collect());
+    let named =
+        (0..dims).map(|axis| numbers(&table.columns[table.position(&coordinate_name(axis))?])).collect();
+    let axes: Vec<Vec<f64>> = match (&table.block, named) {
+        (_, Some(named)) => named,
+        (Some(block), _) => (0..block.columns).map(|axis| block.column(axis)).collect(),
+        _ => table.columns.iter().filter_map(numbers).collect(),
+    };
+    let (found, needed) = ((table.rows, axes.len()), (prepared.table.rows, dims));
+    if found != needed {
+        let (path, (rows, columns)) = (path.display(), found);
+        return Err(Error::Data(format!(
+            "{path} has {rows} rows of {columns} numbers; give {} rows of {dims}",
+            needed.0
+        )));
+    }
+    let mut values = Vec::new();
+    for row in prepared.mapped_rows() {
+        if let Some(axis) = axes.iter().position(|axis| !axis[row].is_finite()) {
+            let (value, place) = (axes[axis][row], table.place(row));
+            return Err(Error::Data(format!(
+                "coordinate {} is {value} at {place}; give every row a place",
+                axis + 1
+            )));
+        }
+        values.extend(axes.iter().map(|axis| axis[row]));
+    }
+    Ok(Matrix::dense(values, prepared.matrix.rows(), dims)?)
+}
