@@ -106,7 +106,7 @@ impl Outputs {
         Ok(outputs)
     }
 
-    fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.tables
             .iter()
             .map(|table| &table.0)

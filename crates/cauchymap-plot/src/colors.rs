@@ -4,35 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use crate::mark::{Rgb, rgb};
+use crate::palette::{GREY, PALETTE, ramp};
 
-/// Ten chosen colours, then each next one as far as possible in Oklab from all before it, from white and
-/// from [`GREY`] (the method of Glasbey et al. 2007).
-const PALETTE: [u32; 40] = [
-    0x2a6fbb, 0xf28a1e, 0x2f9e44, 0xd6302f, 0x9460d0, 0x80502c, 0xf07fc0, 0x28bfd4, 0xb5bd22, 0x24305e,
-    0x800060, 0x004000, 0x4800c0, 0x00f8b0, 0xd01098, 0x600000, 0x007060, 0xb08078, 0x88a0f8, 0x30d020,
-    0x705080, 0x8800b0, 0xe060f8, 0x908010, 0x5058f8, 0x000890, 0xf8c878, 0x500078, 0x88b088, 0xf8b8f8,
-    0x981828, 0xb05078, 0x5890a0, 0xf8a098, 0xa0f000, 0xf84080, 0x007000, 0x20f0f8, 0xb0e0a0, 0xb86000,
-];
-
-/// Viridis (Smith and van der Walt, CC0) at every tenth.
-const RAMP: [u32; 11] = [
-    0x440154, 0x482374, 0x404387, 0x345e8d, 0x29788e, 0x20908c, 0x22a784, 0x44be70, 0x79d151, 0xbdde26,
-    0xfde724,
-];
-
-/// Rows with no value, and classes too rare for the palette.
-pub const GREY: Rgb = rgb(0xc8c8c8);
 const NO_VALUE: &str = "no value";
-/// The rows of a map that has no colours.
-pub const PLAIN: Rgb = rgb(PALETTE[0]);
-
-/// The colour at a share of the way up the colour bar.
-pub fn ramp(share: f64) -> Rgb {
-    let place = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f64;
-    let below = (place as usize).min(RAMP.len() - 2);
-    let (low, high, part) = (rgb(RAMP[below]), rgb(RAMP[below + 1]), place - below as f64);
-    std::array::from_fn(|c| (f64::from(low[c]) * (1.0 - part) + f64::from(high[c]) * part).round() as u8)
-}
 
 /// A line of the legend.
 #[derive(Debug, Clone)]
@@ -142,6 +116,20 @@ impl Colors {
         }
         self.of_row.resize(self.of_row.len() + rows, GREY);
         self
+    }
+
+    /// The colours of every `step`th row, with the same legend.
+    pub fn thinned(&self, step: usize) -> Self {
+        let of_row = self.of_row.iter().copied().step_by(step).collect();
+        Self { title: self.title.clone(), key: self.key.clone(), of_row }
+    }
+
+    /// The classes that have a colour of their own.
+    pub(crate) fn classes(&self) -> &[Class] {
+        match &self.key {
+            Key::Classes(classes) => &classes[..classes.partition_point(|class| class.color != GREY)],
+            Key::Range { .. } => &[],
+        }
     }
 
     /// Whether numbers stand for classes: whole ones do where they are few, or where they are the label.

@@ -1,56 +1,84 @@
-//! The bundled font, so that a picture is the same on every machine.
+//! Fonts: the bundled one, so that a picture is the same on every machine, and installed ones for the letters
+//! that it lacks.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use ab_glyph::{Font, FontRef, ScaleFont};
+use ab_glyph::FontRef;
+use fontdb::{Database, FaceInfo, Stretch, Style};
+use rustybuzz::ttf_parser::Face;
 
-pub(crate) static FONT: LazyLock<FontRef<'static>> = LazyLock::new(|| {
-    FontRef::try_from_slice(include_bytes!("../font/DejaVuSans.ttf")).expect("the bundled font is valid")
+pub(crate) struct Font {
+    pub shaper: rustybuzz::Face<'static>,
+    pub outlines: FontRef<'static>,
+}
+
+pub(crate) static BUNDLED: LazyLock<Font> = LazyLock::new(|| {
+    Font::new(include_bytes!("../font/DejaVuSans.ttf"), 0).expect("the bundled font is valid")
 });
 
-pub(crate) fn advance(letter: char, size: f32) -> f32 {
-    FONT.as_scaled(size).h_advance(FONT.glyph_id(letter))
-}
-
-pub(crate) fn width(text: &str, size: f32) -> f32 {
-    text.chars().map(|letter| advance(letter, size)).sum()
-}
-
-/// The text on one line, with its middle cut out if it is wider than `room`: long names often differ only
-/// at one end.
-pub(crate) fn fit(text: &str, size: f32, room: f32) -> String {
-    let letters: Vec<char> = text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
-    let whole = String::from_iter(&letters);
-    if width(&whole, size) <= room {
-        return whole;
+impl Font {
+    fn new(file: &'static [u8], index: u32) -> Option<Self> {
+        let outlines = FontRef::try_from_slice_and_index(file, index).ok()?;
+        Some(Self { shaper: rustybuzz::Face::from_slice(file, index)?, outlines })
     }
-    let room = room - advance('…', size);
-    let within = |limit: f32| {
-        move |used: &mut f32, &letter: &char| {
-            *used += advance(letter, size);
-            (*used <= limit).then_some(letter)
-        }
-    };
-    let head = letters.iter().scan(0.0, within(room * 0.6)).count();
-    let tail = letters.iter().rev().scan(0.0, within(room * 0.4)).count();
-    letters[..head].iter().chain(&['…']).chain(&letters[letters.len() - tail..]).collect()
+
+    pub fn has(&self, letter: char) -> bool {
+        self.shaper.glyph_index(letter).is_some()
+    }
+
+    /// The font that draws a letter, if any does.
+    pub fn of(letter: char) -> Option<&'static Self> {
+        if BUNDLED.has(letter) { Some(&BUNDLED) } else { INSTALLED.with(letter) }
+    }
+}
+
+/// The machine's fonts. They are listed only when a letter needs one, and each is read when first used.
+struct Installed {
+    database: Database,
+    /// Plain ones without serifs first, as they match the bundled font best.
+    faces: Vec<(FaceInfo, OnceLock<Option<Font>>)>,
+    face_of: Mutex<HashMap<char, Option<usize>>>,
+}
+
+static INSTALLED: LazyLock<Installed> = LazyLock::new(|| {
+    let mut database = Database::new();
+    database.load_system_fonts();
+    let mut faces: Vec<_> = database.faces().map(|face| (face.clone(), OnceLock::new())).collect();
+    faces.sort_by_cached_key(|(face, _)| {
+        let name = face.post_script_name.clone();
+        let odd = [face.style != Style::Normal, face.stretch != Stretch::Normal, face.monospaced];
+        (face.weight.0.abs_diff(400), odd, !name.contains("Sans"), name)
+    });
+    Installed { database, faces, face_of: Mutex::default() }
+});
+
+impl Installed {
+    fn with(&'static self, letter: char) -> Option<&'static Font> {
+        // Bitmaps, as in fonts of coloured emoji, have no outline to draw.
+        let draws = |file: &[u8], index| {
+            let face = Face::parse(file, index).ok()?;
+            let glyph = face.glyph_index(letter)?;
+            Some(letter.is_whitespace() || face.glyph_bounding_box(glyph).is_some())
+        };
+        let search = || {
+            let mut faces = self.faces.iter();
+            faces.position(|(face, _)| self.database.with_face_data(face.id, draws) == Some(Some(true)))
+        };
+        let place =
+            *self.face_of.lock().unwrap_or_else(PoisonError::into_inner).entry(letter).or_insert_with(search);
+        let (face, font) = &self.faces[place?];
+        let keep = |file: &[u8], index| Font::new(file.to_vec().leak(), index);
+        font.get_or_init(|| self.database.with_face_data(face.id, keep)?).as_ref()
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     #[test]
-    fn covers_accented_greek_and_cyrillic() {
+    fn the_bundled_font_covers_accented_greek_and_cyrillic() {
         for letter in "éÅßłğệαΩϊЖяїµ°±≤≥−…·".chars() {
-            assert_ne!(FONT.glyph_id(letter).0, 0, "{letter}");
+            assert!(super::BUNDLED.has(letter), "{letter}");
         }
-    }
-
-    #[test]
-    fn long_text_keeps_both_ends() {
-        let short = fit(&format!("start {} end", "x".repeat(500)), 20.0, 200.0);
-        assert!(short.starts_with("start") && short.ends_with("end") && width(&short, 20.0) <= 200.0);
-        assert_eq!(fit("two\nlines", 20.0, 200.0), "two lines");
     }
 }

@@ -1,72 +1,99 @@
-//! The key beside the map: a list of classes, or a colour bar.
+//! The key beside the maps: a list of classes, or a colour bar.
 
-use crate::colors::{Class, Colors, GREY, Key, ramp};
-use crate::mark::{Dot, FAINT_INK, INK, Mark, Point, Rect, Rgb};
-use crate::{font, tags};
+use crate::colors::{Class, Colors, Key};
+use crate::mark::{Anchor, Dot, FAINT_INK, INK, Mark, Point, Rect, Rgb, Shape, Text};
+use crate::palette::{GREY, ramp, shape_of};
+use crate::text;
 
-const SIZE: f32 = 22.0;
-const LINE: f32 = 28.0;
+const SIZE: f32 = 21.0;
+const LINE: f32 = 29.0;
+const HEAD: f32 = 50.0;
 const WIDEST_NAME: f32 = 440.0;
 
-/// The legend's marks, and its bottom right corner.
-pub(crate) fn legend(colors: &Colors, [x, y]: Point) -> (Vec<Mark>, Point) {
-    let mut marks = vec![Mark::text(font::fit(&colors.title, 24.0, WIDEST_NAME), [x, y + 12.0], 24.0, INK)];
-    let top = y + 52.0;
-    match &colors.key {
-        Key::Classes(classes) => list(classes, [x, top], &mut marks),
-        Key::Range { ends, beyond, greys } => bar(*ends, *beyond, greys, [x, top], &mut marks),
-    }
-    let corner = marks.iter().fold([x, y], |corner, mark| match mark {
-        Mark::Text { text, at, size, .. } => {
-            [corner[0].max(at[0] + font::width(text, *size)), corner[1].max(at[1])]
+/// How the classes are shown on the maps, which the legend must match.
+#[derive(Clone, Copy)]
+pub(crate) struct Manner {
+    /// The dots are large enough to have shapes.
+    pub shaped: bool,
+    /// The tags are the classes' places in the legend.
+    pub numbered: bool,
+}
+
+pub(crate) struct Legend {
+    pub marks: Vec<Mark>,
+    /// The bottom right corner.
+    pub corner: Point,
+}
+
+impl Legend {
+    /// A legend from its top left corner. A list that is taller than `height` goes on in a second column.
+    pub fn new(colors: &Colors, manner: Manner, [x, y]: Point, height: f32) -> Self {
+        let mut legend = Self { marks: Vec::new(), corner: [x, y] };
+        legend.write(text::fit(&colors.title, SIZE, WIDEST_NAME), [x, y + 12.0], INK, Anchor::Left);
+        match &colors.key {
+            Key::Classes(classes) => {
+                let lines = (((height - HEAD) / LINE) as usize + 1).max(10);
+                let lines = classes.len().div_ceil(classes.len().div_ceil(lines).max(1)).max(1);
+                let mut left = x;
+                for (column, classes) in classes.chunks(lines).enumerate() {
+                    left = legend.list(classes, column * lines, manner, [left, y + HEAD]) + 30.0;
+                }
+            }
+            Key::Range { ends, beyond, greys } => legend.bar(*ends, *beyond, greys, [x, y + HEAD]),
         }
-        _ => corner,
-    });
-    (marks, corner)
-}
+        legend
+    }
 
-fn swatch([x, y]: Point, color: Rgb) -> Mark {
-    Mark::Dots { dots: vec![Dot { centre: [x + 10.0, y], color }], radius: 10.0, opacity: 1.0 }
-}
+    fn write(&mut self, words: String, at: Point, color: Rgb, anchor: Anchor) {
+        let right = if anchor == Anchor::Left { at[0] + text::width(&words, SIZE) } else { at[0] };
+        self.corner = [self.corner[0].max(right), self.corner[1].max(at[1] + SIZE / 2.0)];
+        self.marks.push(Mark::Text(Text { anchor, ..Text::new(words, at, SIZE, color) }));
+    }
 
-fn list(classes: &[Class], [x, top]: Point, marks: &mut Vec<Mark>) {
-    let numbered = tags::numbered(classes);
-    let name_x = x + if numbered { 66.0 } else { 30.0 };
-    let names: Vec<String> = classes.iter().map(|class| font::fit(&class.name, SIZE, WIDEST_NAME)).collect();
-    let counts: Vec<String> = classes.iter().map(|class| class.rows.to_string()).collect();
-    let widest = |texts: &[String]| texts.iter().map(|text| font::width(text, SIZE)).fold(0.0, f32::max);
-    let right = name_x + widest(&names) + 24.0 + widest(&counts);
-    for (line, class) in classes.iter().enumerate() {
-        let y = top + line as f32 * LINE;
-        marks.push(swatch([x, y], class.color));
-        if numbered && class.color != GREY {
-            marks.push(Mark::text((line + 1).to_string(), [x + 30.0, y], SIZE, FAINT_INK));
+    fn swatch(&mut self, [x, y]: Point, color: Rgb, shape: Shape) {
+        let dots = vec![Dot { centre: [x + 10.0, y], color, shape }];
+        self.marks.push(Mark::Dots { dots, radius: 9.0, opacity: 1.0 });
+    }
+
+    /// A column of the list, from the class numbered `first`. Returns its right edge.
+    fn list(&mut self, classes: &[Class], first: usize, manner: Manner, [x, top]: Point) -> f32 {
+        let name_x = x + if manner.numbered { 68.0 } else { 30.0 };
+        let names: Vec<String> = classes.iter().map(|c| text::fit(&c.name, SIZE, WIDEST_NAME)).collect();
+        let counts: Vec<String> = classes.iter().map(|class| format!("({})", class.rows)).collect();
+        let widest = |texts: &[String]| texts.iter().map(|t| text::width(t, SIZE)).fold(0.0, f32::max);
+        let right = name_x + widest(&names) + 14.0 + widest(&counts);
+        for (line, ((class, name), count)) in classes.iter().zip(names).zip(counts).enumerate() {
+            let y = top + line as f32 * LINE;
+            self.swatch([x, y], class.color, if manner.shaped { shape_of(class.color) } else { Shape::Disc });
+            if manner.numbered && class.color != GREY {
+                self.write((first + line + 1).to_string(), [name_x - 12.0, y], FAINT_INK, Anchor::Right);
+            }
+            self.write(name, [name_x, y], INK, Anchor::Left);
+            self.write(count, [right, y], FAINT_INK, Anchor::Right);
         }
-        marks.push(Mark::text(&names[line], [name_x, y], SIZE, INK));
-        marks.push(Mark::text(&counts[line], [right - font::width(&counts[line], SIZE), y], SIZE, FAINT_INK));
+        right
     }
-}
 
-fn bar([low, high]: [f64; 2], beyond: [bool; 2], greys: &[String], [x, top]: Point, marks: &mut Vec<Mark>) {
-    const HEIGHT: usize = 340;
-    let bottom = top + HEIGHT as f32;
-    marks.extend((0..HEIGHT).map(|line| {
-        let share = if high > low { 1.0 - line as f64 / (HEIGHT - 1) as f64 } else { 0.5 };
-        let rect = Rect { x, y: top + line as f32, width: 28.0, height: 1.0 };
-        Mark::Fill { rect, color: ramp(share), opacity: 1.0 }
-    }));
-    for (value, text) in ticks(low, high) {
-        let share = if high > low { ((value - low) / (high - low)) as f32 } else { 0.5 };
-        let y = (bottom - share * HEIGHT as f32).round().min(bottom - 1.0) + 0.5;
-        marks.push(Mark::Line { from: [x + 28.0, y], to: [x + 34.0, y], color: INK });
-        marks.push(Mark::text(text, [x + 40.0, y], SIZE, INK));
-    }
-    let mut y = bottom + 12.0;
-    let notes = [(beyond[1], ramp(1.0), "past the top"), (beyond[0], ramp(0.0), "past the bottom")];
-    let notes = notes.into_iter().filter(|note| note.0).map(|(_, color, text)| (color, text));
-    for (color, text) in notes.chain(greys.iter().map(|name| (GREY, name.as_str()))) {
-        y += LINE;
-        marks.extend([swatch([x + 4.0, y], color), Mark::text(text, [x + 40.0, y], SIZE, FAINT_INK)]);
+    fn bar(&mut self, [low, high]: [f64; 2], beyond: [bool; 2], greys: &[String], [x, top]: Point) {
+        const HEIGHT: f32 = 300.0;
+        let bottom = top + HEIGHT;
+        let share = |value: f64| if high > low { (value - low) / (high - low) } else { 0.5 };
+        let shares = [share(low), share(high)];
+        self.marks.push(Mark::Ramp { rect: Rect { x, y: top, width: 28.0, height: HEIGHT }, shares });
+        for (value, words) in ticks(low, high) {
+            let y = (bottom - share(value) as f32 * HEIGHT).round().min(bottom - 1.0) + 0.5;
+            self.marks.push(Mark::Line { from: [x + 28.0, y], to: [x + 34.0, y], color: INK });
+            self.write(words, [x + 40.0, y], INK, Anchor::Left);
+        }
+        self.corner[1] = self.corner[1].max(bottom);
+        let mut y = bottom + 12.0;
+        let notes = [(beyond[1], ramp(1.0), "past the top"), (beyond[0], ramp(0.0), "past the bottom")];
+        let notes = notes.into_iter().filter(|note| note.0).map(|(_, color, words)| (color, words));
+        for (color, words) in notes.chain(greys.iter().map(|name| (GREY, name.as_str()))) {
+            y += LINE;
+            self.swatch([x + 4.0, y], color, Shape::Disc);
+            self.write(words.to_owned(), [x + 40.0, y], FAINT_INK, Anchor::Left);
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Pictures of maps. A [`Scene`] is a list of marks that knows nothing of file formats; [`Scene::png`] draws it.
+//! Pictures of maps. A [`Scene`] is a list of marks that knows nothing of file formats; [`Scene::png`] and
+//! [`Scene::svg`] draw it, and [`gif`] plays several.
 //!
 //! ```
 //! use cauchymap_plot::{Colors, Scene};
@@ -9,15 +10,25 @@
 //! assert!(png.starts_with(b"\x89PNG"));
 //! ```
 
+mod align;
+mod animation;
+mod camera;
 mod colors;
 mod font;
+mod labels;
 mod legend;
 mod mark;
+mod palette;
 mod panel;
 mod raster;
 mod scene;
-mod tags;
+mod svg;
+mod text;
 
-pub use colors::{Class, Colors, GREY, Key, PLAIN, ramp};
+pub use align::align;
+pub use animation::gif;
+pub use colors::{Class, Colors, Key};
 pub use mark::Rgb;
-pub use scene::Scene;
+pub use palette::{GREY, PLAIN, ramp};
+pub use panel::Panel;
+pub use scene::{Scene, Style};

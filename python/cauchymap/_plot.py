@@ -1,0 +1,243 @@
+"""Pictures of maps."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cauchymap import _native
+from cauchymap._colors import ColorAs, Coloring, coloring, column_of, spelled
+
+_FORMATS = (".png", ".svg", ".gif", ".html")
+
+
+class Look(NamedTuple):
+    title: str
+    names: list[str]
+    tags: bool
+    point_size: float
+    columns: int | None
+    width: int | None
+
+
+class Plot:
+    """A picture from `plot`. A notebook shows it; `save` writes it."""
+
+    def __init__(
+        self,
+        maps: dict[str, NDArray[Any]],
+        captions: list[str],
+        colorings: list[list[Coloring]],
+        look: Look,
+        page: dict[str, Any],
+        interactive: bool,
+    ) -> None:
+        self._maps, self._captions, self._colorings, self._look = maps, captions, colorings, look
+        self._page, self._interactive = page, interactive
+
+    def save(self, path: str | os.PathLike[str], *, n_jobs: int | None = None) -> None:
+        """Writes a .png, .svg or .html file; or a .gif, with a frame for each map, on `n_jobs` threads."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in _FORMATS:
+            raise ValueError(f"{os.fspath(path)} must end in one of {', '.join(_FORMATS)}")
+        threads = n_jobs if n_jobs and n_jobs > 0 else _native.cores()
+        _native.write_whole(
+            path, self.html().encode() if suffix == ".html" else self._draw(suffix[1:], threads)
+        )
+
+    def png(self) -> bytes:
+        """The bytes of the PNG file."""
+        return self._draw("png")
+
+    def svg(self) -> str:
+        """The text of the SVG file."""
+        return self._draw("svg").decode()
+
+    def html(self) -> str:
+        """The text of the interactive page."""
+        from cauchymap._page import page_html
+
+        title, names = self._look.title, self._look.names or None
+        return page_html(self._maps, title=title, captions=self._captions, names=names, **self._page)
+
+    def _draw(self, kind: str, threads: int = 1) -> bytes:
+        maps = list(zip(self._maps, self._captions, map(_single, self._maps.values()), strict=True))
+        content, warning = _native.draw(kind, maps, self._colorings, self._look, threads)
+        if warning:
+            warnings.warn(warning, stacklevel=3)
+        return content
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        png = self.png()
+        # Shown at half its pixels, it fits a cell and is sharp on a fine screen.
+        return png, {"width": self._look.width or int.from_bytes(png[16:20]) // 2}
+
+    def _repr_html_(self) -> str | None:
+        if not self._interactive:
+            return None
+        from cauchymap._page import inline
+
+        return inline(self.html())
+
+    def __repr__(self) -> str:
+        count, rows = len(self._maps), len(next(iter(self._maps.values())))
+        return f"<Plot of {count} map{'s' * (count > 1)} of {rows} rows; save() writes it>"
+
+
+def plot(
+    y: Any,
+    color: Any = None,
+    *,
+    color_as: ColorAs | None = None,
+    names: Any = None,
+    title: str = "",
+    captions: str | Sequence[str] | None = None,
+    align: bool = False,
+    columns: int | None = None,
+    width: int | None = None,
+    point_size: float = 1.0,
+    tags: bool = True,
+    annotations: Any = None,
+    data: Any = None,
+    metric: str = "euclidean",
+    features: bool = False,
+    interactive: bool = False,
+) -> Plot:
+    """Draws a map, or several side by side.
+
+    >>> plot([[0, 0], [1, 0], [5, 4]], color=["a", "a", "b"]).png()[1:4]
+    b'PNG'
+
+    Parameters
+    ----------
+    y : array, fitted estimator, data frame, or a dict of them by title
+        The coordinates. Of a frame with the columns `tsne1`, `tsne2`, the others are annotations.
+    color : values, a name, or a dict or data frame of several
+        Classes or numbers, one for each row; an annotation's name; or "trust", which needs `data`.
+    color_as : "classes" or "numbers"
+        By default, whole numbers of up to 40 kinds are classes.
+    names : values or a name
+        Written beside the points, where they have room and are not empty.
+    title, captions : str
+        The line at the top, and the text under each map.
+    align : bool
+        Turn and mirror the maps to lie as the last one does.
+    columns, width : int
+        The panels in a row, and the picture's width in pixels.
+    point_size : float
+        A factor on the size that suits the number of rows.
+    tags : bool
+        Name each class on the map.
+    annotations : dict or data frame
+        More columns, for `color`, `names` and the page.
+    data, metric
+        The map's input, from which the page gets neighbours, trust and islands.
+    features : bool
+        Put the values of `data` in the page.
+    interactive : bool
+        In a notebook, show the page instead of the picture.
+    """
+    given = {str(name): one for name, one in y.items()} if isinstance(y, Mapping) else {"": y}
+    known: dict[str, Any] = {}
+    maps = {name: _coordinates(one, f"map {name!r}" if name else "y", known) for name, one in given.items()}
+    known |= _columns(annotations) if annotations is not None else {}
+    lengths = {len(one) for one in maps.values()}
+    if len(lengths) != 1:
+        raise ValueError(f"the maps have {sorted(lengths) or 'no'} rows; give maps of the same rows")
+    (rows,) = lengths
+    if align:
+        maps = _aligned(maps)
+    lines = [""] * len(maps) if captions is None else [captions] if isinstance(captions, str) else captions
+    if len(lines) != len(maps):
+        raise ValueError(f"there are {len(lines)} captions for {len(maps)} maps; give one for each")
+    if color_as not in (None, "classes", "numbers"):
+        raise ValueError(f"color_as is {color_as!r}; choose 'classes' or 'numbers'")
+    for name, number in (("columns", columns), ("width", width)):
+        if number is not None and number < 1:
+            raise ValueError(f"{name} is {number}; give a whole number above 0")
+
+    if isinstance(color, str) and color == "trust" and color not in known:
+        chosen, colorings = {}, [[_trust(data, one, metric) for one in maps.values()]]
+    else:
+        chosen = _chosen(color, known)
+        colorings = [[coloring(name, values, rows, color_as)] for name, values in chosen.items()]
+    names = _named(names, "names", known) if isinstance(names, str) else names
+    texts = [] if names is None else [spelled(name) or "" for name in column_of(names, rows, "names")]
+    shown = {name or "color": values for name, values in chosen.items()}
+    page = {"columns": shown | known | shown, "data": data, "metric": metric, "features": features}
+    look = Look(title, texts, bool(tags), point_size, columns, width)
+    return Plot(maps, [str(line) for line in lines], colorings, look, page, interactive)
+
+
+def _columns(table: Any) -> dict[str, Any]:
+    names = table if isinstance(table, Mapping) else getattr(table, "column_names", table.columns)
+    return {str(name): table[name] for name in names}
+
+
+def _is_frame(value: object) -> bool:
+    return hasattr(type(value), "columns")
+
+
+def _coordinates(y: Any, what: str, known: dict[str, Any]) -> NDArray[Any]:
+    """A copy of a map as an array. The other columns of a table that the command wrote go into `known`."""
+    y = getattr(y, "embedding_", y)
+    if _is_frame(y) and "tsne1" in (table := _columns(y)):
+        y = np.column_stack([table.pop(name) for name in ("tsne1", "tsne2", "tsne3") if name in table])
+        known |= table
+    try:
+        points = np.array(y, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{what} must be coordinates or a fitted estimator: {error}") from error
+    points = points.reshape(-1, 1) if points.ndim == 1 else points
+    if points.ndim != 2 or points.size == 0:
+        raise ValueError(f"{what} has the shape {points.shape}; give a row of coordinates for each point")
+    if np.isinf(points).any():
+        row, column = np.argwhere(np.isinf(points))[0]
+        raise ValueError(f"{what} is infinite at row {row}, column {column}; give NaN to leave a row out")
+    return points
+
+
+def _single(points: NDArray[Any]) -> NDArray[np.float32]:
+    """The first three axes within the unit cube, so that neither scale nor offset costs digits."""
+    axes = [points[:, axis] - np.fmin.reduce(points[:, axis]) for axis in range(min(points.shape[1], 3))]
+    span = max(np.fmax.reduce(axis) for axis in axes)
+    return np.stack([axis / (span or 1) for axis in axes], axis=1, dtype=np.float32)
+
+
+def _aligned(maps: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    *_, last = maps.values()
+    if any(one.shape != last.shape for one in maps.values()):
+        raise ValueError("the maps have different dimensions, so they cannot be aligned; leave align out")
+    return {name: _native.aligned(_single(one), _single(last)) for name, one in maps.items()}
+
+
+def _named(name: str, parameter: str, known: dict[str, Any]) -> Any:
+    if name not in known:
+        choices = f"one of {', '.join(list(known)[:12])}, or " if known else ""
+        raise ValueError(
+            f"{parameter} is {name!r}, which is no annotation; give {choices}a value for each row"
+        )
+    return known[name]
+
+
+def _chosen(color: Any, known: dict[str, Any]) -> dict[str, Any]:
+    """The columns that colour the picture, by their legends' titles."""
+    if color is None:
+        return {}
+    if isinstance(color, str):
+        return {color: _named(color, "color", known)}
+    if isinstance(color, Mapping) or _is_frame(color):
+        return _columns(color)
+    return {str(getattr(color, "name", None) or ""): color}
+
+
+def _trust(data: Any, points: NDArray[Any], metric: str) -> Coloring:
+    if data is None:
+        raise ValueError("color='trust' needs the map's input; give it as data")
+    from cauchymap._score import score
+
+    return Coloring("trust", np.asarray(score(data, points, metric=metric).point_trust, float), ends=(0, 1))
