@@ -1,95 +1,127 @@
 //! `cauchymap embed`.
 
+mod drawing;
 mod request;
 
+use std::cell::{LazyCell, RefCell};
 use std::path::PathBuf;
+use std::rc::Rc;
 
+use cauchymap::{Map, Plan};
 use cauchymap_io::{Column, Error, Graph, Result, SavedModel};
-use cauchymap_plot::{Colors, Scene};
 use clap::Args;
+pub use drawing::{Drawing, Figure, View};
 pub use request::{Job, Request};
 use serde_json::json;
 
 use crate::account::Account;
-use crate::coloring;
-use crate::outputs::{Outputs, coordinate_columns, title};
+use crate::film::{Camera, Film};
+use crate::outputs::{Kind, Outputs, axis_columns, coordinate_columns, picture, title};
 
 /// Make a map of a file's rows, and its picture
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Embed {
-    /// A .csv, .tsv, .parquet, .xlsx, .npy, .fcs or .png file to write; - prints CSV. May be repeated
-    /// [default: INPUT_tsne.csv and INPUT_tsne.png]
+    /// A table (.csv .tsv .parquet .xlsx .npy .fcs), picture (.png .svg), animation (.gif) or page (.html) to
+    /// write; - prints CSV. May be repeated [default: INPUT_tsne.csv and INPUT_tsne.png]
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    /// The column or gene that colours the picture; it moves no point [default: the label]
-    #[arg(long, value_name = "COLUMN", alias = "colour")]
-    color: Option<String>,
     /// Save the model, for `cauchymap transform`
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
     /// Add a column with the width of each row's Gaussian
     #[arg(long)]
     bandwidths: bool,
+    /// Keep the map at these steps too, as panels of the picture and columns of the table
+    #[arg(long, value_name = "STEP,...", value_delimiter = ',')]
+    snapshots: Vec<usize>,
+    #[command(flatten)]
+    drawing: Drawing,
     #[command(flatten)]
     request: Request,
 }
 
 impl Embed {
     pub fn run(self) -> Result<()> {
-        let Request { engine, preparing, reading, running } = &self.request;
+        let Request { engine, reading, running, .. } = &self.request;
         let options = engine.options()?;
-        if preparing.graph == Some(Graph::Affinities) && (self.save.is_some() || self.bandwidths) {
+        self.check()?;
+        let (inputs, model) = (self.request.files(), self.save.as_deref());
+        let mut outputs = Outputs::of_kinds(&Kind::ALL, &self.output, model, inputs, "tsne", running.json)?;
+        let (mut account, mut runner) = Account::begin(running)?;
+
+        let read_options = self.request.read_options(self.drawing.wanted());
+        let table = account.during("reading", || reading.read(&read_options, &runner))?;
+        outputs.check(&table)?;
+        let choice = self.drawing.choose(&table)?;
+        let job = self.request.prepare(table, options, &mut runner, &mut account)?;
+        if outputs.has_picture() {
+            choice.tell(&job, &mut account);
+        }
+        let (prepared, plan) = (&job.prepared, job.options.plan(job.input())?);
+        account.of_plan(&plan);
+
+        let film =
+            Rc::new(RefCell::new(Film::new(outputs.has(Kind::Gif), &self.snapshots, &plan, prepared)?));
+        let mut runner = runner.watched_by(Camera { progress: account.progress, film: Rc::clone(&film) });
+        let map = cauchymap::fit(job.input(), &job.options, &mut runner)?;
+        let mut film = film.take();
+        tell_of(&map, &plan, film.as_ref(), &mut account);
+
+        let points = prepared.restore_rows(&map.coordinates, plan.dims, f32::NAN);
+        let mut results = coordinate_columns(&points, plan.dims);
+        if let Some(bandwidths) = map.bandwidths.as_ref().filter(|_| self.bandwidths) {
+            results.push(Column::from_numbers("bandwidth", prepared.restore_rows(bandwidths, 1, f64::NAN)));
+        }
+        let (mut views, mut end) = (Vec::new(), View { points, ..View::default() });
+        if let Some(film) = film.as_mut().filter(|film| !film.snapshots.is_empty()) {
+            end.title = format!("the end, step {}", map.steps);
+            for (step, points) in std::mem::take(&mut film.snapshots) {
+                results.extend(axis_columns(&points, plan.dims, |axis| format!("tsne{axis}_step{step}")));
+                views.push(View { title: film.title(step), points, ..View::default() });
+            }
+        }
+        views.push(end);
+        if let Some(path) = &self.save {
+            account.during("saving", || {
+                SavedModel::fitted(&map, job.preparation.clone(), prepared)?.save(path)
+            })?;
+        }
+
+        let title = title(&reading.inputs, plan.rows);
+        let figure = LazyCell::new(|| choice.figure(&views, plan.dims, title.clone(), prepared));
+        let draw = |kind, account: &mut Account| match (kind, &mut film) {
+            (Kind::Gif, Some(film)) => {
+                let (figure, end) = (&*figure, &views[views.len() - 1]);
+                Ok(account.during("animating", || runner.install(|| film.gif(figure, end, map.steps))))
+            }
+            _ => Ok(picture(kind, || figure.scene(&views), account)),
+        };
+        outputs.write_with(&results, &prepared.table, draw, &runner, &mut account)?;
+        account.close(&runner)
+    }
+
+    /// What is wrong whatever the files hold.
+    fn check(&self) -> Result<()> {
+        if self.request.preparing.graph == Some(Graph::Affinities) && (self.save.is_some() || self.bandwidths)
+        {
             return Err(Error::Usage(
                 "--save and --bandwidths need features or distances, not affinities".into(),
             ));
         }
-        let inputs = self.request.files();
-        let mut outputs = Outputs::new(&self.output, self.save.as_deref(), inputs, "tsne", running.json)?;
-        let (mut account, mut runner) = Account::begin(running)?;
-
-        let table = self.request.read(&self.color, &runner, &mut account)?;
-        outputs.check(&table)?;
-        let color = coloring::chosen(&table, self.color.as_deref())?;
-        let job = self.request.prepare(table, options, &mut runner, &mut account)?;
-        let colors = outputs.has_picture().then(|| colors(color, &job, &mut account)).flatten();
-        let plan = job.options.plan(job.input())?;
-        account.of_plan(&plan);
-
-        let map = cauchymap::fit(job.input(), &job.options, &mut runner)?;
-        map.plan
-            .notes
-            .iter()
-            .filter(|note| !plan.notes.contains(note))
-            .for_each(|note| account.tell(format!("note: {note}")));
-        let recall = map.recall.map_or(String::new(), |recall| format!(", neighbour recall {recall:.3}"));
-        account.tell(format!("map: KL {:.4} after {} steps{recall}", map.kl, map.steps));
-        account.record(json!({ "kl": map.kl, "steps": map.steps, "recall": map.recall }));
-
-        let Job { preparation, prepared, .. } = job;
-        let coordinates = prepared.restore_rows(&map.coordinates, plan.dims, f32::NAN);
-        let mut results = coordinate_columns(&coordinates, plan.dims);
-        if let Some(bandwidths) = map.bandwidths.as_ref().filter(|_| self.bandwidths) {
-            results.push(Column::from_numbers("bandwidth", prepared.restore_rows(bandwidths, 1, f64::NAN)));
-        }
-        if let Some(path) = &self.save {
-            account.during("saving", || SavedModel::fitted(&map, preparation, &prepared)?.save(path))?;
-        }
-        let scene =
-            || Scene::new(&title(&reading.inputs, map.plan.rows), &coordinates, plan.dims, colors.as_ref());
-        outputs.write(&results, &prepared.table, scene, &runner, &mut account)?;
-        account.close(&runner)
+        self.drawing.check(self.snapshots.len() + 1)
     }
 }
 
-fn colors(chosen: Option<Column>, job: &Job, account: &mut Account) -> Option<Colors> {
-    let label = job.prepared.label();
-    let column = chosen.as_ref().or(label)?;
-    let name = &column.name;
-    let is_feature = job.prepared.graph.is_none() && job.preparation.features().contains(name);
-    let caution =
-        if is_feature { ", a feature: the map was drawn from it, so the two are bound to agree" } else { "" };
-    account.tell(format!("colour: {name}{caution} (--color)"));
-    account.record(json!({ "color": name }));
-    Some(coloring::colors(column, label.is_some_and(|label| label.name == *name)))
+/// Tells how the descent went, with the notes that the plan did not have yet.
+fn tell_of(map: &Map, plan: &Plan, film: Option<&Film>, account: &mut Account) {
+    for note in map.plan.notes.iter().filter(|note| !plan.notes.contains(note)) {
+        account.tell(format!("note: {note}"));
+    }
+    let recall = map.recall.map_or(String::new(), |recall| format!(", neighbour recall {recall:.3}"));
+    account.tell(format!("map: KL {:.4} after {} steps{recall}", map.kl, map.steps));
+    account.record(json!({ "kl": map.kl, "steps": map.steps, "recall": map.recall }));
+    for step in film.into_iter().flat_map(Film::missed) {
+        account.tell(format!("note: The descent ended before step {step}, so that has no snapshot."));
+    }
 }

@@ -1,5 +1,7 @@
 //! Where the results go: checked before the work, and written after it.
 
+use std::borrow::Borrow;
+use std::cell::LazyCell;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -15,9 +17,38 @@ use crate::terminal::unless_closed;
 
 pub struct Outputs {
     tables: Vec<(PathBuf, TableFormat)>,
-    pictures: Vec<PathBuf>,
+    /// Tables that the caller writes.
+    taken: Vec<PathBuf>,
+    drawings: Vec<(PathBuf, Kind)>,
     model: Option<PathBuf>,
     inputs: Vec<PathBuf>,
+}
+
+/// An output that is not a table.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Png,
+    Svg,
+    Gif,
+    Html,
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Png, Self::Svg, Self::Gif, Self::Html];
+
+    fn extension(self) -> &'static str {
+        ["png", "svg", "gif", "html"][self as usize]
+    }
+}
+
+/// A scene as the bytes of an SVG file, or else of a PNG file.
+pub fn picture<S: Borrow<Scene>>(kind: Kind, scene: impl FnOnce() -> S, account: &mut Account) -> Vec<u8> {
+    let (bytes, note) = account.during("drawing", || match (kind, scene().borrow()) {
+        (Kind::Svg, scene) => (scene.svg().into_bytes(), None),
+        (_, scene) => (scene.png(), scene.missing_letters()),
+    });
+    note.into_iter().for_each(|note| account.tell(format!("note: {note}")));
+    bytes
 }
 
 fn is_stream(path: &Path) -> bool {
@@ -41,8 +72,13 @@ pub fn title(inputs: &[PathBuf], rows: usize) -> String {
 
 /// The columns `tsne1`, `tsne2` and so on.
 pub fn coordinate_columns(coordinates: &[f32], dims: usize) -> Vec<Column> {
+    axis_columns(coordinates, dims, |axis| coordinate_name(axis - 1))
+}
+
+/// A column for each axis, named from its number, which counts from 1.
+pub fn axis_columns(coordinates: &[f32], dims: usize, name: impl Fn(usize) -> String) -> Vec<Column> {
     let axis = |axis: usize| coordinates.iter().skip(axis).step_by(dims).copied().collect::<Vec<_>>();
-    (0..dims).map(|at| Column::from_numbers(coordinate_name(at), axis(at))).collect()
+    (0..dims).map(|at| Column::from_numbers(name(at + 1), axis(at))).collect()
 }
 
 pub fn coordinate_name(axis: usize) -> String {
@@ -50,8 +86,21 @@ pub fn coordinate_name(axis: usize) -> String {
 }
 
 impl Outputs {
-    /// With no paths, a table and a picture named after the first input, with `suffix`.
+    /// Tables and still pictures.
     pub fn new(
+        paths: &[PathBuf],
+        model: Option<&Path>,
+        inputs: Vec<PathBuf>,
+        suffix: &str,
+        json: bool,
+    ) -> Result<Self> {
+        Self::of_kinds(&[Kind::Png, Kind::Svg], paths, model, inputs, suffix, json)
+    }
+
+    /// Tables and these other kinds. With no paths, a table and a picture named after the first input, with
+    /// `suffix`.
+    pub fn of_kinds(
+        kinds: &[Kind],
         paths: &[PathBuf],
         model: Option<&Path>,
         inputs: Vec<PathBuf>,
@@ -62,16 +111,22 @@ impl Outputs {
         let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
         let usual =
             ["csv", "png"].map(|extension| PathBuf::from(format!("{}_{suffix}.{extension}", stem.display())));
-        let mut outputs =
-            Self { tables: Vec::new(), pictures: Vec::new(), model: model.map(PathBuf::from), inputs };
+        let mut outputs = Self {
+            tables: Vec::new(),
+            taken: Vec::new(),
+            drawings: Vec::new(),
+            model: model.map(PathBuf::from),
+            inputs,
+        };
         for path in if paths.is_empty() { &usual } else { paths } {
-            match TableFormat::of(path) {
-                Some(format) => outputs.tables.push((path.clone(), format)),
-                None if path.extension().is_some_and(|e| e.eq_ignore_ascii_case("png")) => {
-                    outputs.pictures.push(path.clone())
-                }
-                None => {
-                    let formats = ".csv, .tsv, .parquet, .xlsx, .npy, .fcs or .png";
+            let ends_so =
+                |kind: &&Kind| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(kind.extension()));
+            match (TableFormat::of(path), kinds.iter().find(ends_so)) {
+                (Some(format), _) => outputs.tables.push((path.clone(), format)),
+                (_, Some(&kind)) => outputs.drawings.push((path.clone(), kind)),
+                _ => {
+                    let others: String = kinds.iter().map(|kind| format!(" .{}", kind.extension())).collect();
+                    let formats = format!("one of .csv .tsv .parquet .xlsx .npy .fcs{others}");
                     return Err(Error::Usage(format!(
                         "-o {} must end in {formats}, or be - for standard output",
                         path.display()
@@ -110,7 +165,8 @@ impl Outputs {
         self.tables
             .iter()
             .map(|table| &table.0)
-            .chain(&self.pictures)
+            .chain(&self.taken)
+            .chain(self.drawings.iter().map(|drawing| &drawing.0))
             .chain(&self.model)
             .map(PathBuf::as_path)
     }
@@ -123,7 +179,17 @@ impl Outputs {
     }
 
     pub fn has_picture(&self) -> bool {
-        !self.pictures.is_empty()
+        !self.drawings.is_empty()
+    }
+
+    pub fn has(&self, kind: Kind) -> bool {
+        self.drawings.iter().any(|drawing| drawing.1 == kind)
+    }
+
+    /// Leaves the tables to the caller. They are still named among what was written.
+    pub fn take_tables(&mut self) -> Vec<PathBuf> {
+        self.taken.extend(self.tables.drain(..).map(|table| table.0));
+        self.taken.clone()
     }
 
     /// Writes the tables, of `results` and the rest of the input `table`, and the pictures.
@@ -135,25 +201,44 @@ impl Outputs {
         runner: &Runner,
         account: &mut Account,
     ) -> Result<()> {
+        let scene = LazyCell::new(scene);
+        self.write_with(
+            results,
+            table,
+            |kind, account| Ok(picture(kind, || &*scene, account)),
+            runner,
+            account,
+        )
+    }
+
+    /// Writes the tables, and then what `draw` gives, once for each other kind that is wanted.
+    pub fn write_with(
+        &self,
+        results: &[Column],
+        table: &Table,
+        mut draw: impl FnMut(Kind, &mut Account) -> Result<Vec<u8>>,
+        runner: &Runner,
+        account: &mut Account,
+    ) -> Result<()> {
         let output =
             Output { results, annotations: &table.columns, sources: &table.sources, inputs: &self.inputs };
         let dims = (0..results.len()).take_while(|&axis| results[axis].name == coordinate_name(axis)).count();
         let write = |path: &Path| {
-            // An array's columns have no names, so it holds the coordinates alone.
+            // An array's columns have no names, so it holds the coordinates alone; a sweep has nothing else.
             let is_array = TableFormat::of(path) == Some(TableFormat::Npy);
-            let output = Output { results: if is_array { &results[..dims] } else { results }, ..output };
+            let output =
+                Output { results: if is_array && dims > 0 { &results[..dims] } else { results }, ..output };
             unless_closed(runner.install(|| write_table(path, &output)))
         };
         let (streams, files): (Vec<&Path>, Vec<&Path>) =
             self.tables.iter().map(|t| &*t.0).partition(|path| is_stream(path));
-        let mut notes = account.during("writing", || -> Result<Vec<Vec<String>>> {
-            let notes = files.into_iter().map(write).collect::<Result<_>>()?;
-            if self.has_picture() {
-                let png = scene().png();
-                self.pictures.iter().try_for_each(|path| write_whole(path, |file| file.write_all(&png)))?;
-            }
-            Ok(notes)
-        })?;
+        let mut notes: Vec<Vec<String>> =
+            account.during("writing", || files.into_iter().map(write).collect::<Result<_>>())?;
+        for kind in Kind::ALL.into_iter().filter(|&kind| self.has(kind)) {
+            let bytes = draw(kind, account)?;
+            let mut paths = self.drawings.iter().filter(|drawing| drawing.1 == kind);
+            paths.try_for_each(|(path, _)| write_whole(path, |file| file.write_all(&bytes)))?;
+        }
         // Last, as its reader may be slow; and with no spinner, as it may be the same terminal.
         notes.extend(streams.first().copied().map(write).transpose()?);
         notes.concat().into_iter().for_each(|note| account.tell(format!("note: {note}")));

@@ -48,12 +48,15 @@ impl Request {
         self.reading.files().chain(self.engine.start_file().map(PathBuf::from)).collect()
     }
 
+    /// `wanted` are the columns that the command's own flags name, which may be genes.
+    pub fn read_options(&self, wanted: impl IntoIterator<Item = String>) -> ReadOptions {
+        let mut options = self.reading.options(&[&self.preparing.label]);
+        options.wanted_columns.extend(wanted);
+        ReadOptions { distances: self.engine.is_precomputed(), ..options }
+    }
+
     pub fn read(&self, color: &Option<String>, runner: &Runner, account: &mut Account) -> Result<Table> {
-        let options = ReadOptions {
-            distances: self.engine.is_precomputed(),
-            ..self.reading.options(&[color, &self.preparing.label])
-        };
-        account.during("reading", || self.reading.read(&options, runner))
+        account.during("reading", || self.reading.read(&self.read_options(color.clone()), runner))
     }
 
     pub fn prepare(

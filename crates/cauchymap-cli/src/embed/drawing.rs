@@ -1,0 +1,220 @@
+//! The flags of a picture, and the picture that they describe.
+
+use cauchymap_io::{Cells, Column, Error, Prepared, Result, Role, Table};
+use cauchymap_plot::{Colors, Panel, Scene, Style};
+use clap::Args;
+use serde_json::json;
+
+use super::Job;
+use crate::account::Account;
+use crate::coloring::{self, ColorAs};
+
+/// A table of up to this many rows has its names on the points unasked.
+const FEW_ROWS: usize = 60;
+/// The columns of a full report, which may colour a picture.
+const FINDINGS: [&str; 2] = ["trust", "island"];
+
+#[derive(Args)]
+#[command(next_help_heading = "The picture")]
+pub struct Drawing {
+    /// A column, a gene, trust or island; it moves no point. May be repeated [default: the label]
+    #[arg(long, value_name = "COLUMN", alias = "colour")]
+    color: Vec<String>,
+    /// What the colours' values are [default: classes, if they are text or a few whole numbers]
+    #[arg(long, value_name = "KIND", alias = "colour-as")]
+    color_as: Option<ColorAs>,
+    /// The column to write beside the points, or none [default: the rows' names, up to 60 rows]
+    #[arg(long, value_name = "COLUMN")]
+    names: Option<String>,
+    /// The line at the top [default: the input's name and rows]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// The picture's width
+    #[arg(long, value_name = "PIXELS")]
+    width: Option<usize>,
+    /// A factor on the size that suits the number of rows
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    point_size: f32,
+    /// The panels in a row
+    #[arg(long, value_name = "N")]
+    panel_columns: Option<std::num::NonZero<usize>>,
+    /// Do not name the classes on the map
+    #[arg(long)]
+    no_tags: bool,
+    /// Leave out the figures under each map
+    #[arg(long)]
+    no_captions: bool,
+}
+
+/// The columns that the flags name, copied before the features leave the table.
+pub struct Choice<'a> {
+    drawing: &'a Drawing,
+    paints: Vec<Paint>,
+    names: Option<Column>,
+}
+
+enum Paint {
+    Column(Box<Column>),
+    Finding(&'static str),
+}
+
+/// A map to show, with a row for each of the table's.
+#[derive(Clone, Default)]
+pub struct View {
+    pub title: String,
+    pub caption: String,
+    pub points: Vec<f32>,
+    /// The columns of its full report, if it has one.
+    pub findings: Vec<Column>,
+}
+
+/// What it takes to draw maps, but for their coordinates.
+pub struct Figure {
+    pub style: Style,
+    /// For each `--color`, the colours of all maps or of each.
+    pub colorings: Vec<Vec<Colors>>,
+    dims: usize,
+    captions: bool,
+}
+
+impl Drawing {
+    fn style(&self) -> Style {
+        let (columns, point_size) = (self.panel_columns.map(usize::from), self.point_size);
+        Style { tags: !self.no_tags, point_size, columns, width: self.width, ..Style::default() }
+    }
+
+    /// Refuses, before any work, a picture of this many maps that could not be drawn.
+    pub fn check(&self, maps: usize) -> Result<()> {
+        self.style()
+            .problem(maps * self.color.len().max(1))
+            .map_or(Ok(()), |problem| Err(Error::Usage(problem)))
+    }
+
+    /// The columns to read, which may be genes.
+    pub fn wanted(&self) -> impl Iterator<Item = String> {
+        self.color.iter().chain(&self.names).cloned()
+    }
+
+    /// A column of the table comes before a finding of the same name.
+    pub fn choose(&self, table: &Table) -> Result<Choice<'_>> {
+        let paint = |name: &String| match FINDINGS.into_iter().find(|finding| finding == name) {
+            Some(finding) if table.position(name).is_none() => Ok(Paint::Finding(finding)),
+            _ => coloring::copied(table, name, "--color").map(|column| Paint::Column(column.into())),
+        };
+        let paints: Vec<Paint> = self.color.iter().map(paint).collect::<Result<_>>()?;
+        for column in paints.iter().filter_map(Paint::column) {
+            if self.color_as == Some(ColorAs::Numbers) && column.numbers().is_none() {
+                let name = &column.name;
+                return Err(Error::Data(format!("`{name}` holds text, not numbers; leave out --color-as")));
+            }
+        }
+        let names = self.names.as_ref().filter(|&name| name != "none");
+        let names = names.map(|name| coloring::copied(table, name, "--names")).transpose()?;
+        Ok(Choice { drawing: self, paints, names })
+    }
+}
+
+impl Paint {
+    fn column(&self) -> Option<&Column> {
+        if let Self::Column(column) = self { Some(column) } else { None }
+    }
+}
+
+impl Choice<'_> {
+    /// Whether a colour comes from the full report.
+    pub fn needs_report(&self) -> bool {
+        self.paints.iter().any(|paint| paint.column().is_none())
+    }
+
+    /// The first `--color` as it was typed, and its column if it is the table's.
+    pub fn first(&self) -> (Option<&str>, Option<&Column>) {
+        (self.drawing.color.first().map(String::as_str), self.paints.first().and_then(Paint::column))
+    }
+
+    /// Says what colours the picture.
+    pub fn tell(&self, job: &Job, account: &mut Account) {
+        let mut names: Vec<&str> = (self.paints.iter())
+            .map(|paint| match paint {
+                Paint::Column(column) => column.name.as_str(),
+                Paint::Finding(name) => name,
+            })
+            .collect();
+        names.extend(job.prepared.label().filter(|_| names.is_empty()).map(|label| label.name.as_str()));
+        let features = if job.prepared.graph.is_none() { job.preparation.features() } else { Vec::new() };
+        for name in &names {
+            let caution = match features.iter().any(|feature| feature == name) {
+                true => ", a feature: the map was drawn from it, so the two are bound to agree",
+                false => "",
+            };
+            account.tell(format!("colour: {name}{caution} (--color)"));
+        }
+        if let Some(first) = names.first() {
+            account.record(json!({ "color": first }));
+        }
+    }
+
+    /// The figure of these maps. Where only one has findings, they colour all.
+    pub fn figure(&self, views: &[View], dims: usize, title: String, prepared: &Prepared) -> Figure {
+        let (drawing, label) = (self.drawing, prepared.label());
+        let of_column = |column: &Column| {
+            let is_label = label.is_some_and(|label| label.name == column.name);
+            vec![coloring::colors_as(column, drawing.color_as.unwrap_or(ColorAs::of(column, is_label)))]
+        };
+        let of_finding = |name: &str| {
+            let columns = views.iter().flat_map(|view| &view.findings).filter(|column| column.name == name);
+            columns.map(coloring::of_finding).collect()
+        };
+        let colors = |paint: &Paint| match paint {
+            Paint::Column(column) => of_column(column),
+            Paint::Finding(name) => of_finding(name),
+        };
+        let mut colorings: Vec<Vec<Colors>> =
+            self.paints.iter().map(colors).filter(|c| !c.is_empty()).collect();
+        colorings.extend(label.filter(|_| self.paints.is_empty()).map(of_column));
+
+        let unasked = || evident_names(prepared).filter(|_| drawing.names.is_none());
+        let names = self.names.as_ref().or_else(unasked).map_or(Vec::new(), |column| {
+            let texts = column.spelled();
+            (0..texts.len()).map(|row| texts.value(row).unwrap_or("").to_owned()).collect()
+        });
+        let style = Style { title: drawing.title.clone().unwrap_or(title), names, ..drawing.style() };
+        Figure { style, colorings, dims, captions: !drawing.no_captions }
+    }
+}
+
+/// The first identifier of a small table that is more than a number.
+fn evident_names(prepared: &Prepared) -> Option<&Column> {
+    let identifies = |column: &&Column| {
+        let role = prepared.roles.iter().find(|(name, _)| *name == column.name).map(|(_, role)| *role);
+        matches!(column.cells, Cells::Text(_)) && (column.names_rows || role == Some(Role::Identifier))
+    };
+    prepared.table.columns.iter().find(identifies).filter(|_| prepared.table.rows <= FEW_ROWS)
+}
+
+impl Figure {
+    fn panels<'a>(&self, views: &'a [View]) -> Vec<Panel<'a>> {
+        let panel = |view: &'a View| {
+            let caption = if self.captions { view.caption.clone() } else { String::new() };
+            Panel { title: view.title.clone(), caption, ..Panel::new(&view.points, self.dims, None) }
+        };
+        views.iter().map(panel).collect()
+    }
+
+    /// The maps side by side.
+    pub fn scene(&self, views: &[View]) -> Scene {
+        Scene::of(&Panel::in_colors(&self.panels(views), &self.colorings), &self.style)
+    }
+
+    /// The maps one after another. Call it inside a pool.
+    pub fn gif(&self, views: &[View]) -> Vec<u8> {
+        cauchymap_plot::gif(&Panel::in_colors(&self.panels(views), &self.colorings), &self.style)
+    }
+
+    /// The figure for every `step`th row.
+    pub fn thinned(&self, step: usize) -> Self {
+        let thinned = |group: &Vec<Colors>| group.iter().map(|colors| colors.thinned(step)).collect();
+        let names = self.style.names.iter().step_by(step).cloned().collect();
+        let style = Style { names, title: self.style.title.clone(), ..self.style };
+        Self { style, colorings: self.colorings.iter().map(thinned).collect(), ..*self }
+    }
+}
