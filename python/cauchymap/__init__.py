@@ -13,11 +13,23 @@ from cauchymap._native import VERSION
 
 if TYPE_CHECKING:
     from cauchymap import scanpy as scanpy
+    from cauchymap._plot import Plot, plot
     from cauchymap._prepare import Prepared, prepare
     from cauchymap._stages import Affinities, Descent, Neighbors
     from cauchymap._tsne import TSNE, Placement, load
 
-__all__ = ["TSNE", "Affinities", "Descent", "Neighbors", "Placement", "Prepared", "load", "prepare"]
+__all__ = [
+    "TSNE",
+    "Affinities",
+    "Descent",
+    "Neighbors",
+    "Placement",
+    "Plot",
+    "Prepared",
+    "load",
+    "plot",
+    "prepare",
+]
 __version__ = VERSION
 
 # Names are imported on first use, so that the command starts without NumPy and scikit-learn.
@@ -33,6 +45,7 @@ _HOMES = {
     "SNE": "_sne",
     "outlier_scores": "_outliers",
     "plot": "_plot",
+    "Plot": "_plot",
     "score": "_score",
 }
 

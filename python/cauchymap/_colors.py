@@ -22,6 +22,8 @@ class Coloring(NamedTuple):
     values: NDArray[np.float64]
     classes: list[str | None] | None = None
     ends: tuple[float, float] | None = None
+    #: The classes from lowest to highest, if they have an order.
+    order: list[str] | None = None
 
 
 def column_of(values: Any, rows: int, what: str) -> NDArray[Any]:
@@ -57,7 +59,10 @@ def coloring(title: str, values: Any, rows: int, color_as: ColorAs | None) -> Co
     else:
         distinct, inverse = np.unique(column, return_inverse=True)
         kinds, places = list(distinct), inverse.astype(np.float64)
-    return Coloring(title, places, [spelled(kind) for kind in kinds])
+    dtype: Any = getattr(values, "dtype", None)
+    ordered = getattr(dtype, "ordered", False) and len(dtype.categories) <= _MOST_LABELS
+    order = [spelled(kind) or "" for kind in dtype.categories] if ordered else None
+    return Coloring(title, places, [spelled(kind) for kind in kinds], order=order)
 
 
 def _numbers(column: NDArray[Any]) -> NDArray[np.float64] | None:

@@ -5,13 +5,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cauchymap._arrays import Embedding, Packed
+from cauchymap._colors import Coloring
 from cauchymap._frames import Source
+from cauchymap._plot import Look
 from cauchymap._watch import Watcher
 
 __all__ = [
     "METRICS", "VERSION", "Affinities", "Descent", "Map", "Model", "Neighbors", "Preparation", "Prepared",
     "check_finite", "command", "cores", "defaults", "fit", "fit_affinities", "load", "model_from_bytes",
     "neighbors_needed", "prepare",
+    "aligned", "are_classes", "draw", "write_whole",
 ]  # fmt: skip
 
 _Settings: TypeAlias = dict[str, Any]
@@ -21,6 +24,16 @@ _Classes: TypeAlias = NDArray[np.int64] | None
 VERSION: str
 METRICS: list[str]
 
+def draw(
+    format: str,
+    maps: list[tuple[str, str, Embedding]],
+    colorings: list[list[Coloring]],
+    look: Look,
+    threads: int,
+) -> tuple[bytes, str | None]: ...
+def aligned(points: Embedding, reference: Embedding) -> Embedding: ...
+def are_classes(values: NDArray[np.float64], is_label: bool) -> bool: ...
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None: ...
 def command(arguments: list[str]) -> int: ...
 def cores() -> int: ...
 def defaults() -> dict[str, Any]: ...

@@ -30,6 +30,11 @@ pub fn colors_as(column: &Column, kind: ColorAs) -> Colors {
     }
 }
 
+pub fn ranks(column: &Column, order: &[String]) -> Colors {
+    let texts = column.spelled();
+    Colors::ranks(&column.name, (0..texts.len()).map(|row| texts.value(row)), order)
+}
+
 /// Islands are classes, and trust has one scale on every map.
 pub fn of_finding(column: &Column) -> Colors {
     match column.numbers().filter(|_| column.name == "trust") {

@@ -10,7 +10,7 @@ use crate::mark::{INK, PAPER, Rgb, mix};
 use crate::palette::{GREY, PLAIN, ramp};
 use crate::panel::Panel;
 use crate::raster;
-use crate::scene::{Scene, Style};
+use crate::scene::{Scene, Style, Use};
 
 const USUAL_WIDTH: usize = 800;
 /// In hundredths of a second: how long the film takes, the limits on a frame, and the rest at the end.
@@ -29,7 +29,7 @@ pub fn gif(groups: &[Vec<Panel>], style: &Style) -> Vec<u8> {
     let frame = |at: usize| groups.iter().map(|group| vec![group[at].clone()]).collect();
     let frames: Vec<Vec<Vec<Panel>>> = (0..groups[0].len()).map(frame).collect();
     let style = &Style { width: style.width.or(Some(USUAL_WIDTH)), ..style.clone() };
-    let end = Scene::of(&frames[frames.len() - 1], style);
+    let end = Scene::laid_out(&frames[frames.len() - 1], style, Use::LastFrame);
     let (palette, [width, height]) = (palette(&frames[0]), end.pixels());
     let delay = (DURATION / frames.len()).clamp(FRAME_TIMES[0], FRAME_TIMES[1]) as u16;
     let encode = |nearest: &mut Vec<Option<u8>>, (at, groups): (usize, &Vec<Vec<Panel>>)| {
@@ -37,7 +37,7 @@ pub fn gif(groups: &[Vec<Panel>], style: &Style) -> Vec<u8> {
         let canvas = match is_last {
             true => raster::paint(&end),
             false => {
-                let mut scene = Scene::laid_out(groups, style, false);
+                let mut scene = Scene::laid_out(groups, style, Use::Frame);
                 (scene.size, scene.scale) = (end.size, end.scale);
                 raster::paint(&scene)
             }

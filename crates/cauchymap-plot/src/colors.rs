@@ -81,6 +81,30 @@ impl Colors {
         Self { title: title.to_owned(), key: Key::Classes(classes), of_row }
     }
 
+    /// Classes that have an order, such as the answers from "never" to "always", coloured along the colour bar.
+    /// The values that `order` does not list are grey, and so are all past its first 40.
+    pub fn ranks<S: AsRef<str>>(
+        title: &str,
+        values: impl IntoIterator<Item = Option<S>>,
+        order: &[String],
+    ) -> Self {
+        let order = &order[..order.len().min(PALETTE.len())];
+        let share = |rank: usize| rank as f64 / (order.len() - 1).max(1) as f64;
+        let ranked = order.iter().enumerate().map(|(rank, name)| (name.as_str(), ramp(share(rank))));
+        let lines = ranked.chain([("other", GREY), (NO_VALUE, GREY)]);
+        let mut classes: Vec<Class> =
+            lines.map(|(name, color)| Class { name: name.into(), rows: 0, color }).collect();
+        let color = |value: Option<S>| {
+            let rank = |value: S| order.iter().position(|name| name == value.as_ref()).unwrap_or(order.len());
+            let class = &mut classes[value.map_or(order.len() + 1, rank)];
+            class.rows += 1;
+            class.color
+        };
+        let of_row = values.into_iter().map(color).collect();
+        classes.retain(|class| class.rows > 0);
+        Self { title: title.to_owned(), key: Key::Classes(classes), of_row }
+    }
+
     /// A colour bar. A few far values do not stretch it, and NaN is grey.
     pub fn numbers(title: &str, values: &[f64]) -> Self {
         let mut known: Vec<f64> = values.iter().copied().filter(|v| v.is_finite()).collect();

@@ -44,7 +44,7 @@ impl<'a> Labels<'a> {
         let mut placed = 0;
         for &(dot, name) in named.iter().take(MOST_NAMES) {
             let words = text::fit(name, size, self.area.width / 3.0);
-            placed += usize::from(self.write(Text::new(words, dot.centre, size, INK), false));
+            placed += usize::from(self.write(Text::new(words, dot.centre, size, INK), None, false));
         }
         placed == named.len()
     }
@@ -65,25 +65,26 @@ impl<'a> Labels<'a> {
             };
             // A tag lies on its class only where it hides little of it.
             let cover = rect_round(heart, text::width(&words, size), size).grown(self.radius);
-            let hidden = crowds[line].iter().filter(|&&dot| cover.nearest(dot) == dot).count();
-            let on_top = hidden * 10 + 300 < crowds[line].len();
-            self.write(Text::new(words, heart, size, mix(class.color, [0; 3], 0.55)), on_top);
+            let hidden = crowds[line].iter().filter(|&&dot| cover.holds(dot)).count();
+            let on_top = hidden * 10 + 100 < crowds[line].len();
+            self.write(
+                Text::new(words, heart, size, mix(class.color, [0; 3], 0.55)),
+                Some(class.color),
+                on_top,
+            );
         }
     }
 
     /// Moves the text from its point to the free place that is nearest and hides the fewest dots, and joins
-    /// the two by a line if they are apart. Returns whether there was a free place.
-    fn write(&mut self, text: Text, on_top: bool) -> bool {
+    /// the two by a line unless it touches its point or its `class`. Returns whether there was a free place.
+    fn write(&mut self, text: Text, class: Option<Rgb>, on_top: bool) -> bool {
         let (point, size, width) = (text.at, text.size, text::width(&text.words, text.size));
         let is_free = |rect: &Rect| {
-            rect.corners().iter().all(|&corner| self.area.nearest(corner) == corner)
+            rect.corners().iter().all(|&corner| self.area.holds(corner))
                 && !self.taken.iter().any(|taken| taken.overlaps(rect))
         };
         let near = rect_round(point, 2.0 * width, size).grown(8.0 * size);
-        let obstacles: Vec<Point> = some(self.dots, OBSTACLES)
-            .map(|dot| dot.centre)
-            .filter(|&dot| near.nearest(dot) == dot)
-            .collect();
+        let obstacles: Vec<&Dot> = some(self.dots, OBSTACLES).filter(|dot| near.holds(dot.centre)).collect();
         let beside = (0..8).flat_map(|ring| {
             DIRECTIONS.map(|[across, down]| {
                 let gap = (self.radius + 3.0 + 0.7 * size * ring as f32) / across.hypot(down);
@@ -93,7 +94,7 @@ impl<'a> Labels<'a> {
         });
         let cost = |(ring, rect): &(usize, Rect)| {
             let reach = rect.grown(self.radius);
-            ring + 2 * obstacles.iter().filter(|&&dot| reach.nearest(dot) == dot).count()
+            ring + 2 * obstacles.iter().filter(|dot| reach.holds(dot.centre)).count()
         };
         let centred = Some((0, rect_round(point, width, size))).filter(|(_, rect)| on_top && is_free(rect));
         let Some((ring, rect)) =
@@ -101,7 +102,9 @@ impl<'a> Labels<'a> {
         else {
             return false;
         };
-        if ring > 0 {
+        let gap = |dot: &Dot| distance(dot.centre, rect.nearest(dot.centre));
+        let closest = obstacles.iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        if ring > 0 && !closest.is_some_and(|dot| Some(dot.color) == class && gap(dot) < self.radius + size) {
             self.marks.insert(0, Mark::Line { from: point, to: rect.nearest(point), color: FAINT_INK });
         }
         let at = [rect.x + width / 2.0, rect.y + size / 2.0];
@@ -145,5 +148,7 @@ fn heart(crowds: &[&[Point]], own: usize, blur: f32) -> Option<Point> {
     };
     let merit = |&(at, of_own, purity): &(Point, f32, f32)| central(at) * purity * of_own.powf(0.1);
     let best = tried.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))?;
-    (purity > chance + 0.2 * (1.0 - chance)).then_some(best.0)
+    // Few classes can be told from the legend, so they need a tag less.
+    let margin = if crowds.len() > 10 { 0.2 } else { 0.45 };
+    (purity > chance + margin * (1.0 - chance)).then_some(best.0)
 }

@@ -39,6 +39,10 @@ impl Rect {
         [point[0].clamp(self.x, self.x + self.width), point[1].clamp(self.y, self.y + self.height)]
     }
 
+    pub fn holds(&self, point: Point) -> bool {
+        self.nearest(point) == point
+    }
+
     pub fn grown(&self, by: f32) -> Rect {
         Rect { x: self.x - by, y: self.y - by, width: self.width + 2.0 * by, height: self.height + 2.0 * by }
     }

@@ -59,6 +59,17 @@ impl<'a> Panel<'a> {
         self.points.len() / self.dims
     }
 
+    /// The height that the map needs for each unit of width.
+    pub(crate) fn aspect(&self) -> f32 {
+        if self.dims != 2 {
+            return if self.dims == 1 { 1.0 / 3.0 } else { 1.0 };
+        }
+        let placed = self.points.chunks_exact(2).filter(|point| point.iter().all(|v| v.is_finite()));
+        let [low, .., high] = corners(placed.map(|point| [point[0], point[1], 0.0]));
+        let aspect = (high[1] - low[1]) / (high[0] - low[0]);
+        if aspect < 1.0 { aspect.max(0.6) } else { 1.0 }
+    }
+
     /// Dots are smaller the more there are, so that the ink grows only slowly with the rows.
     fn radius(&self, side: f32, style: &Style) -> f32 {
         let usual = side * 0.045 * (self.rows() as f32).powf(-0.3);
@@ -129,7 +140,7 @@ impl<'a> Panel<'a> {
             scene.marks.extend(frame(rect));
             camera(face(0, 1), rect)
         };
-        let side = if self.dims == 1 { rect.width } else { rect.height };
+        let side = if self.dims >= 3 { rect.height } else { rect.width };
         let mark = self.dots(&spots, &camera, side, manner, style, scene);
         if let (Mark::Dots { dots, radius, .. }, true) = (&mark, scene.labelled) {
             let mut labels = Labels::new(rect, dots, *radius);

@@ -68,6 +68,14 @@ impl Style {
     }
 }
 
+/// A still picture is cut to its maps' shape. A film's frames are not, and only the last has words on its map.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Use {
+    Still,
+    Frame,
+    LastFrame,
+}
+
 /// A picture of one or more maps, ready to be drawn. Both axes of a map have one scale, and neither has ticks:
 /// a map's units mean nothing.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -99,11 +107,11 @@ impl Scene {
     /// # Panics
     /// If a group is empty, or a panel has no dimensions, or colours for a different number of rows.
     pub fn of(groups: &[Vec<Panel>], style: &Style) -> Self {
-        Self::laid_out(groups, style, true)
+        Self::laid_out(groups, style, Use::Still)
     }
 
-    pub(crate) fn laid_out(groups: &[Vec<Panel>], style: &Style, labelled: bool) -> Self {
-        let grid = Grid::new(groups, style);
+    pub(crate) fn laid_out(groups: &[Vec<Panel>], style: &Style, usage: Use) -> Self {
+        let grid = Grid::new(groups, style, usage);
         let legend = |group: &[Panel], at: Point| {
             let manner = group[0].manner(grid.map[0], style);
             let height = grid.block(group.len())[1] - grid.above - grid.below;
@@ -117,7 +125,7 @@ impl Scene {
             room = [room[0].max(corner[0]).ceil(), room[1].max(corner[1]).max(block[1]).ceil()];
         }
 
-        let mut scene = Self { labelled, ..Self::default() };
+        let mut scene = Self { labelled: usage != Use::Frame, ..Self::default() };
         let top = if style.title.is_empty() { MARGIN } else { MARGIN + 44.0 };
         let (mut right, mut bottom) = (MARGIN, top);
         for (at, group) in groups.iter().enumerate() {
@@ -211,11 +219,13 @@ struct Grid {
 }
 
 impl Grid {
-    fn new(groups: &[Vec<Panel>], style: &Style) -> Self {
+    fn new(groups: &[Vec<Panel>], style: &Style, usage: Use) -> Self {
         let (panels, largest) = (groups.iter().flatten(), groups.iter().map(Vec::len).max().unwrap_or(1));
         let alone = panels.clone().count() == 1;
         let side = SIDES[usize::from(!alone)];
-        let map = [side, if panels.clone().all(|panel| panel.dims == 1) { side / 3.0 } else { side }];
+        let aspect =
+            |panel: &Panel| if usage == Use::Still || panel.dims != 2 { panel.aspect() } else { 1.0 };
+        let map = [side, (side * panels.clone().map(aspect).fold(0.0, f32::max)).round()];
         let above = if panels.clone().any(|panel| !panel.title.is_empty()) { 38.0 } else { 0.0 };
         let lines = panels.map(|panel| caption_lines(panel, side).len()).max().unwrap_or(0);
         let below = if lines > 0 { 8.0 + lines as f32 * LINE } else { 0.0 };

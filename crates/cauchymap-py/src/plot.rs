@@ -26,6 +26,7 @@ struct Coloring<'py> {
     values: PyReadonlyArray1<'py, f64>,
     classes: Option<Vec<Option<String>>>,
     ends: Option<[f64; 2]>,
+    order: Option<Vec<String>>,
 }
 
 impl Coloring<'_> {
@@ -33,7 +34,11 @@ impl Coloring<'_> {
         let (title, values) = (&self.title, slice(&self.values)?);
         Ok(match (&self.classes, self.ends) {
             (Some(names), _) => {
-                Colors::categories(title, values.iter().map(|&at| names[at as usize].as_ref()))
+                let classes = values.iter().map(|&at| names[at as usize].as_ref());
+                match &self.order {
+                    Some(order) => Colors::ranks(title, classes, order),
+                    None => Colors::categories(title, classes),
+                }
             }
             (None, Some(ends)) => Colors::between(title, values, ends),
             (None, None) => Colors::numbers(title, values),

@@ -23,6 +23,9 @@ pub struct Drawing {
     /// What the colours' values are [default: classes, if they are text or a few whole numbers]
     #[arg(long, value_name = "KIND", alias = "colour-as")]
     color_as: Option<ColorAs>,
+    /// The classes from lowest to highest, to colour them along a scale
+    #[arg(long, value_name = "CLASS,...", value_delimiter = ',', alias = "colour-order", requires = "color")]
+    color_order: Vec<String>,
     /// The column to write beside the points, or none [default: the rows' names, up to 60 rows]
     #[arg(long, value_name = "COLUMN")]
     names: Option<String>,
@@ -95,6 +98,14 @@ impl Drawing {
         self.color.iter().chain(&self.names).cloned()
     }
 
+    /// Whether `--color-order` is about this column.
+    fn orders(&self, column: &Column) -> bool {
+        !self.color_order.is_empty() && {
+            let texts = column.spelled();
+            self.color_order.iter().all(|class| texts.iter().any(|text| text == class))
+        }
+    }
+
     /// A column of the table comes before a finding of the same name.
     pub fn choose(&self, table: &Table) -> Result<Choice<'_>> {
         let paint = |name: &String| match FINDINGS.into_iter().find(|finding| finding == name) {
@@ -107,6 +118,12 @@ impl Drawing {
                 let name = &column.name;
                 return Err(Error::Data(format!("`{name}` holds text, not numbers; leave out --color-as")));
             }
+        }
+        if !self.color_order.is_empty() && !paints.iter().filter_map(Paint::column).any(|c| self.orders(c)) {
+            let order = self.color_order.join(", ");
+            return Err(Error::Data(format!(
+                "no --color column has all the classes {order}; spell them in --color-order as the file does"
+            )));
         }
         let names = self.names.as_ref().filter(|&name| name != "none");
         let names = names.map(|name| coloring::copied(table, name, "--names")).transpose()?;
@@ -157,6 +174,9 @@ impl Choice<'_> {
     pub fn figure(&self, views: &[View], dims: usize, title: String, prepared: &Prepared) -> Figure {
         let (drawing, label) = (self.drawing, prepared.label());
         let of_column = |column: &Column| {
+            if drawing.orders(column) {
+                return vec![coloring::ranks(column, &drawing.color_order)];
+            }
             let is_label = label.is_some_and(|label| label.name == column.name);
             vec![coloring::colors_as(column, drawing.color_as.unwrap_or(ColorAs::of(column, is_label)))]
         };
