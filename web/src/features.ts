@@ -4,7 +4,7 @@ import type { Floats } from "./columns";
 
 export interface Effect {
   column: number;
-  /** The difference of the means, in standard deviations. */
+  /** The difference of the means, over the root of the two sides' mean variance. */
   effect: number;
   inside: number;
   outside: number;
@@ -57,7 +57,7 @@ export class Features {
     return entries.slice(0, count).map((at) => indices[at]);
   }
 
-  /** Cohen's d for each column that varies: `rows` against the rest of `among`, with missing values left out. */
+  /** The effect of each column that varies: `rows` against the rest of `among`, with missing values left out. */
   effects(rows: Uint32Array, among: Uint32Array): Effect[] {
     if (this.totals?.rows !== among) this.totals = this.sums(among);
     const [all, some] = [this.totals, this.sums(rows)];
@@ -66,10 +66,11 @@ export class Features {
       const rest = among.length - all.missing[column] - count;
       const inside = some.first[column] / count;
       const outside = (all.first[column] - some.first[column]) / rest;
-      const total = all.second[column] - all.first[column] ** 2 / (count + rest);
-      const within = all.second[column] - count * inside ** 2 - rest * outside ** 2;
-      // A column that splits the rows perfectly has no spread within them, but should rank first.
-      const effect = (inside - outside) / Math.sqrt(Math.max(within, total * 1e-6) / (count + rest));
+      const own = some.second[column] / count - inside ** 2;
+      const other = (all.second[column] - some.second[column]) / rest - outside ** 2;
+      // The sums' rounding must not pass for a difference where there is no spread either.
+      const noise = (1e-12 * all.second[column]) / (count + rest);
+      const effect = (inside - outside) / Math.sqrt(Math.max((own + other) / 2, noise));
       const origin = this.origins[column];
       return { column, effect, inside: inside + origin, outside: outside + origin };
     });

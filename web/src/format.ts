@@ -12,8 +12,9 @@ export function rounded(value: number): string {
   return String(size >= 1000 && size < 1e15 ? Math.round(value) : Number(value.toPrecision(4)));
 }
 
+/** An effect size. As in the command's report, none is shown as larger than 20. */
 export const signed = (value: number): string =>
-  `${value < 0 ? "−" : "+"}${Math.abs(value) < 99.95 ? Math.abs(value).toFixed(1) : "100+"}`;
+  `${value < 0 ? "−" : "+"}${Math.min(20, Math.abs(value)).toFixed(1)}`;
 
 /** Never 0% for some, nor 100% for nearly all. */
 export function percent(share: number): string {

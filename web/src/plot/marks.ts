@@ -60,7 +60,7 @@ export class Marks {
 
   private islands(): void {
     const { pen, state, camera, map } = this;
-    if (!map.findings) return;
+    if (!map.findings || map.findings.islands.length < 2) return;
     const [ink, line, paper, good, doubt] = (["ink", "line", "paper", "good", "doubt"] as const).map(
       themeColor,
     );

@@ -1,5 +1,6 @@
 // The list of islands, each with its verdict.
 
+import type { Island } from "../data";
 import { clipped, el, fill, note } from "../dom";
 import { counted, signed } from "../format";
 import { profiles, rowsOfIsland } from "../islands";
@@ -12,7 +13,7 @@ export function islandsSection(state: State): HTMLElement {
   state.keep(["findings"], () => {
     const { data, map } = state;
     const { findings } = map;
-    element.hidden = !findings?.islands.length;
+    element.hidden = !findings;
     if (!findings) return;
     const line = (at: number) => {
       const [island, { name, size }] = [findings.islands[at], profiles(data, findings)[at]];
@@ -31,9 +32,15 @@ export function islandsSection(state: State): HTMLElement {
     fill(
       element,
       heading("Islands", data.maps.length > 1 && figure(map.title)),
-      note("The groups on the map, each tested in the input."),
-      growing(findings.islands.length, 12, line),
+      note(reading(findings.islands)),
+      findings.islands.length > 1 && growing(findings.islands.length, 12, line),
     );
   });
   return element;
+}
+
+function reading(islands: Island[]): string {
+  if (islands.length < 2) return "The map shows no separate groups.";
+  if (islands.some(({ supported }) => supported)) return "The groups on the map, each tested in the input.";
+  return "None of the map's groups is set apart in the input: they are pieces of one cloud or curve.";
 }

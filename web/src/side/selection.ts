@@ -93,7 +93,7 @@ const named = (ariaLabel: string, list: HTMLElement) => Object.assign(list, { ro
 
 /** The islands that the selection mostly lies in. Their summaries stand in for features that are left out. */
 function islands({ selection, placed, map, data }: State): Child[] {
-  if (!map.findings) return [];
+  if (!map.findings || map.findings.islands.length < 2) return [];
   const { key } = map.findings.island;
   const [counts, sizes] = [countClasses(key, selection), classSizes(key, placed)];
   const met = [...map.findings.islands.entries()].filter(([at]) => counts[at] >= selection.length / 20);
