@@ -160,7 +160,8 @@ def plot(
         if number is not None and number < 1:
             raise ValueError(f"{name} is {number}; give a whole number above 0")
 
-    if isinstance(color, str) and color == "trust" and color not in known:
+    by_trust = isinstance(color, str) and color == "trust" and color not in known
+    if by_trust:
         chosen, colorings = {}, [[_trust(data, one, metric) for one in maps.values()]]
     else:
         chosen = _chosen(color, known)
@@ -168,7 +169,8 @@ def plot(
     names = _named(names, "names", known) if isinstance(names, str) else names
     texts = [] if names is None else [spelled(name) or "" for name in column_of(names, rows, "names")]
     shown = {name or "color": values for name, values in chosen.items()}
-    page = {"columns": shown | known | shown, "data": data, "metric": metric, "features": features}
+    page = {"columns": known | shown, "color": "trust" if by_trust else next(iter(shown), None)}
+    page |= {"color_as": color_as, "data": data, "metric": metric, "features": features}
     look = Look(title, texts, bool(tags), point_size, columns, width)
     return Plot(maps, [str(line) for line in lines], colorings, look, page, interactive)
 
