@@ -22,9 +22,9 @@ def clouds(rows, dims, centres, spreads):
 
 
 def save(name, maps, color=None):
-    """Writes the maps in a row, with 64 colours to keep the file small."""
+    """Writes the maps in a row, with 256 colours to keep the file small."""
     picture = plot(maps, color, columns=len(maps), width=1300, point_size=1.3, tags=False)
-    Image.open(io.BytesIO(picture.png())).quantize(64, Image.Quantize.FASTOCTREE).save(
+    Image.open(io.BytesIO(picture.png())).quantize(256, Image.Quantize.FASTOCTREE).save(
         f"{name}.png", optimize=True
     )
     print(f"wrote {name}.png")

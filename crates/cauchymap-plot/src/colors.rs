@@ -30,6 +30,9 @@ pub enum Key {
         ends: [f64; 2],
         /// Whether values lie beyond each end.
         beyond: [bool; 2],
+        /// For values that span several powers of ten, the bar is even in asinh(value/knee): a logarithm that
+        /// passes through 0.
+        knee: Option<f64>,
         /// What grey stands for.
         greys: Vec<String>,
     },
@@ -117,18 +120,25 @@ impl Colors {
         let slack = if high > low { (high - low) / 4.0 } else { f64::INFINITY };
         let beyond = [low - least > slack, most - high > slack];
         let ends = [if beyond[0] { low } else { least }, if beyond[1] { high } else { most }];
-        Self::between(title, values, ends)
+        // Most of an even bar would be spent on a few values, as with a cytometer's markers or incomes.
+        known.retain(|&value| value != 0.0);
+        let small = known.iter().filter(|value| value.abs() < ends[1] / 10.0).count();
+        let is_skewed = known.len() >= 20 && small * 2 > known.len() && ends[0] > -ends[1] / 4.0;
+        Self::along(title, values, ends, is_skewed.then_some(ends[1] / 50.0))
     }
 
     /// A colour bar with given ends, for values on a known scale.
     pub fn between(title: &str, values: &[f64], ends: [f64; 2]) -> Self {
+        Self::along(title, values, ends, None)
+    }
+
+    fn along(title: &str, values: &[f64], ends: [f64; 2], knee: Option<f64>) -> Self {
         let known = || values.iter().filter(|v| v.is_finite());
         let beyond = [known().any(|&v| v < ends[0]), known().any(|&v| v > ends[1])];
-        let share =
-            |value: f64| if ends[1] > ends[0] { (value - ends[0]) / (ends[1] - ends[0]) } else { 0.5 };
+        let share = share_of(ends, knee);
         let of_row = values.iter().map(|&v| if v.is_finite() { ramp(share(v)) } else { GREY }).collect();
         let greys = Vec::from_iter((known().count() < values.len()).then(|| NO_VALUE.to_owned()));
-        let key = Key::Range { ends, beyond, greys };
+        let key = Key::Range { ends, beyond, knee, greys };
         Self { title: title.to_owned(), key, of_row }
     }
 
@@ -187,6 +197,13 @@ impl Colors {
     }
 }
 
+/// How far up a colour bar a value lies.
+pub(crate) fn share_of(ends: [f64; 2], knee: Option<f64>) -> impl Fn(f64) -> f64 {
+    let bent = move |value: f64| knee.map_or(value / 2.0, |knee| (value / knee).asinh());
+    let [low, high] = ends.map(bent);
+    move |value| if high > low { (bent(value) - low) / (high - low) } else { 0.5 }
+}
+
 /// Numbers by value, then text with its runs of digits by value: `-1`, `2`, `10`, `day 2`, `day 10`.
 fn natural_order(a: &str, b: &str) -> std::cmp::Ordering {
     let number = |text: &str| text.parse::<f64>().ok().filter(|v| v.is_finite()).unwrap_or(f64::INFINITY);
@@ -228,9 +245,25 @@ mod tests {
     }
 
     #[test]
+    fn only_skewed_values_bend_the_bar() {
+        let is_bent = |value: fn(f64) -> f64| {
+            let values: Vec<f64> = (0..100).map(f64::from).map(value).collect();
+            matches!(Colors::numbers("", &values).key, Key::Range { knee: Some(_), .. })
+        };
+        assert!(is_bent(|row| (row / 10.0).exp()));
+        assert!(
+            !is_bent(|row| row)
+                && !is_bent(|row| (row - 70.0).max(0.0))
+                && !is_bent(|row| (row - 50.0).powi(5))
+        );
+    }
+
+    #[test]
     fn one_far_value_does_not_stretch_the_bar() {
         let values: Vec<f64> = (0..999).map(f64::from).chain([1e9, f64::NAN]).collect();
-        let Key::Range { ends, beyond, greys } = Colors::numbers("", &values).key else { panic!("no range") };
+        let Key::Range { ends, beyond, greys, .. } = Colors::numbers("", &values).key else {
+            panic!("no range")
+        };
         assert_eq!((ends, beyond, greys.len()), ([0.0, 989.0], [false, true], 1));
     }
 }

@@ -1,6 +1,6 @@
 //! The key beside the maps: a list of classes, or a colour bar.
 
-use crate::colors::{Class, Colors, Key};
+use crate::colors::{Class, Colors, Key, share_of};
 use crate::mark::{Anchor, Dot, FAINT_INK, INK, Mark, Point, Rect, Rgb, Shape, Text};
 use crate::palette::{GREY, ramp, shape_of};
 use crate::text;
@@ -39,7 +39,9 @@ impl Legend {
                     left = legend.list(classes, column * lines, manner, [left, y + HEAD]) + 30.0;
                 }
             }
-            Key::Range { ends, beyond, greys } => legend.bar(*ends, *beyond, greys, [x, y + HEAD]),
+            Key::Range { ends, beyond, knee, greys } => {
+                legend.bar(*ends, *knee, *beyond, greys, [x, y + HEAD])
+            }
         }
         legend
     }
@@ -74,13 +76,20 @@ impl Legend {
         right
     }
 
-    fn bar(&mut self, [low, high]: [f64; 2], beyond: [bool; 2], greys: &[String], [x, top]: Point) {
+    fn bar(
+        &mut self,
+        [low, high]: [f64; 2],
+        knee: Option<f64>,
+        beyond: [bool; 2],
+        greys: &[String],
+        [x, top]: Point,
+    ) {
         const HEIGHT: f32 = 300.0;
         let bottom = top + HEIGHT;
-        let share = |value: f64| if high > low { (value - low) / (high - low) } else { 0.5 };
+        let share = share_of([low, high], knee);
         let shares = [share(low), share(high)];
         self.marks.push(Mark::Ramp { rect: Rect { x, y: top, width: 28.0, height: HEIGHT }, shares });
-        for (value, words) in ticks(low, high) {
+        for (value, words) in knee.map_or_else(|| ticks(low, high), |knee| bent_ticks(low, high, knee)) {
             let y = (bottom - share(value) as f32 * HEIGHT).round().min(bottom - 1.0) + 0.5;
             self.marks.push(Mark::Line { from: [x + 28.0, y], to: [x + 34.0, y], color: INK });
             self.write(words, [x + 40.0, y], INK, Anchor::Left);
@@ -117,6 +126,19 @@ fn ticks(low: f64, high: f64) -> Vec<(f64, String)> {
             _ => (value, format!("{value:.*e}", (first_digit - last_digit).max(0) as usize)),
         })
         .collect()
+}
+
+/// 0, and 1 and 3 times the powers of ten from where the bar is logarithmic.
+fn bent_ticks(low: f64, high: f64, knee: f64) -> Vec<(f64, String)> {
+    let first = knee.log10().floor() as i32;
+    let round = (first..first + 3).flat_map(|power| [1, 3].map(|digit| (digit, power)));
+    let ticks = round.map(|(digit, power)| {
+        let value = f64::from(digit) * 10f64.powi(power);
+        let plain = (-4..=6).contains(&power).then(|| format!("{value:.*}", (-power).max(0) as usize));
+        (value, plain.unwrap_or(format!("{digit}e{power}")))
+    });
+    let ticks = ticks.filter(|tick| tick.0 > 0.6 * knee).chain([(0.0, "0".into())]);
+    ticks.filter(|tick| (low..=high).contains(&tick.0)).collect()
 }
 
 #[cfg(test)]
