@@ -152,6 +152,11 @@ impl Colors {
         self
     }
 
+    /// The same colours under another heading.
+    pub fn titled(self, title: String) -> Self {
+        Self { title, ..self }
+    }
+
     /// The colours of every `step`th row, with the same legend.
     pub fn thinned(&self, step: usize) -> Self {
         let of_row = self.of_row.iter().copied().step_by(step).collect();

@@ -174,23 +174,28 @@ impl Choice<'_> {
     pub fn figure(&self, views: &[View], dims: usize, title: String, prepared: &Prepared) -> Figure {
         let (drawing, label) = (self.drawing, prepared.label());
         let of_column = |column: &Column| {
-            if drawing.orders(column) {
-                return vec![coloring::ranks(column, &drawing.color_order)];
-            }
             let is_label = label.is_some_and(|label| label.name == column.name);
-            vec![coloring::colors_as(column, drawing.color_as.unwrap_or(ColorAs::of(column, is_label)))]
+            match drawing.orders(column) {
+                true => coloring::ranks(column, &drawing.color_order),
+                false => {
+                    coloring::colors_as(column, drawing.color_as.unwrap_or(ColorAs::of(column, is_label)))
+                }
+            }
         };
-        let of_finding = |name: &str| {
-            let columns = views.iter().flat_map(|view| &view.findings).filter(|column| column.name == name);
-            columns.map(coloring::of_finding).collect()
+        let colors = |(paint, typed): (&Paint, &String)| match paint {
+            // A stain says more than its channel's name.
+            Paint::Column(column) if column.name.to_lowercase() != typed.trim().to_lowercase() => {
+                vec![of_column(column).titled(format!("{typed} · {}", column.name))]
+            }
+            Paint::Column(column) => vec![of_column(column)],
+            Paint::Finding(name) => {
+                let findings = views.iter().flat_map(|view| &view.findings);
+                findings.filter(|column| column.name == *name).map(coloring::of_finding).collect()
+            }
         };
-        let colors = |paint: &Paint| match paint {
-            Paint::Column(column) => of_column(column),
-            Paint::Finding(name) => of_finding(name),
-        };
-        let mut colorings: Vec<Vec<Colors>> =
-            self.paints.iter().map(colors).filter(|c| !c.is_empty()).collect();
-        colorings.extend(label.filter(|_| self.paints.is_empty()).map(of_column));
+        let mut colorings: Vec<Vec<Colors>> = self.paints.iter().zip(&drawing.color).map(colors).collect();
+        colorings.extend(label.filter(|_| self.paints.is_empty()).map(|label| vec![of_column(label)]));
+        colorings.retain(|colors| !colors.is_empty());
 
         let unasked = || evident_names(prepared).filter(|_| drawing.names.is_none());
         let names = self.names.as_ref().or_else(unasked).map_or(Vec::new(), |column| {
