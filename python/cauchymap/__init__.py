@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cauchymap import scanpy as scanpy
     from cauchymap._plot import Plot, plot
     from cauchymap._prepare import Prepared, prepare
+    from cauchymap._score import Island, Report, score
     from cauchymap._stages import Affinities, Descent, Neighbors
     from cauchymap._tsne import TSNE, Placement, load
 
@@ -22,13 +23,16 @@ __all__ = [
     "TSNE",
     "Affinities",
     "Descent",
+    "Island",
     "Neighbors",
     "Placement",
     "Plot",
     "Prepared",
+    "Report",
     "load",
     "plot",
     "prepare",
+    "score",
 ]
 __version__ = VERSION
 
@@ -47,6 +51,8 @@ _HOMES = {
     "plot": "_plot",
     "Plot": "_plot",
     "score": "_score",
+    "Report": "_score",
+    "Island": "_score",
 }
 
 

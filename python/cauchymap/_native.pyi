@@ -8,12 +8,13 @@ from cauchymap._arrays import Embedding, Packed
 from cauchymap._colors import Coloring
 from cauchymap._frames import Source
 from cauchymap._plot import Look
+from cauchymap._score import _Subject
 from cauchymap._watch import Watcher
 
 __all__ = [
     "METRICS", "VERSION", "Affinities", "Descent", "Map", "Model", "Neighbors", "Preparation", "Prepared",
     "check_finite", "command", "cores", "defaults", "fit", "fit_affinities", "load", "model_from_bytes",
-    "neighbors_needed", "prepare",
+    "neighbors_needed", "prepare", "score",
     "aligned", "are_classes", "draw", "write_whole",
 ]  # fmt: skip
 
@@ -118,3 +119,4 @@ class Prepared:
     annotations: list[tuple[str, NDArray[np.float64] | list[str | None]]]
     reading_notes: list[str]
     notes: list[str]
+def score(subject: _Subject, coordinates: NDArray[np.float64], watcher: Watcher) -> dict[str, Any]: ...

@@ -160,7 +160,7 @@ impl FromStr for Auto {
 
 /// A metric, or `None` for `precomputed`.
 #[derive(Clone, Copy)]
-struct Comparison(Option<Metric>);
+pub struct Comparison(pub Option<Metric>);
 
 impl FromStr for Comparison {
     type Err = String;

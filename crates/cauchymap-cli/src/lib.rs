@@ -7,6 +7,7 @@ mod explore;
 mod film;
 mod flags;
 mod inspect;
+mod map_file;
 mod outputs;
 mod page;
 mod sample;

@@ -1,10 +1,111 @@
 //! `cauchymap score`.
 
-#[derive(clap::Args)]
-pub struct Score {}
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cauchymap::{Affinities, Input};
+use cauchymap_io::{
+    Error, Graph, Output, Preparation, ReadOptions, Result, TableFormat, check_output, write_table,
+};
+use clap::Args;
+use serde_json::json;
+
+use crate::account::{Account, aligned};
+use crate::flags::{Comparison, Preparing, Reading, Running};
+use crate::map_file::MapFile;
+use crate::terminal;
+use crate::verdict::Critic;
+
+/// Measure how far a map can be believed, whichever program drew it
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Score {
+    /// The map's columns, with commas between, or its array in an .h5ad or .npz file [default: the evident ones]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    coordinates: Vec<String>,
+    /// The metric that the map was made with, as for `embed`
+    #[arg(long, value_name = "M")]
+    metric: Option<Comparison>,
+    /// A .csv, .tsv, .parquet or .xlsx file for each row's island and trust
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    preparing: Preparing,
+    #[command(flatten)]
+    reading: Reading,
+    /// The map: a table or an array with a row for each row of the input
+    #[arg(value_name = "MAP", help_heading = None)]
+    map: PathBuf,
+    #[command(flatten)]
+    running: Running,
+}
 
 impl Score {
-    pub fn run(self) -> cauchymap_io::Result<()> {
-        Err(cauchymap_io::Error::Usage("score is not built yet".into()))
+    pub fn run(self) -> Result<()> {
+        let Self { preparing, reading, running, .. } = &self;
+        let mut inputs: Vec<PathBuf> = reading.files().chain([self.map.clone()]).collect();
+        self.check_output(&inputs)?;
+        let (mut account, mut runner) = Account::begin(running)?;
+        let options = ReadOptions {
+            distances: matches!(self.metric, Some(Comparison(None))),
+            ..reading.options(&[&preparing.label])
+        };
+        let (table, map) = account.during("reading", || -> Result<_> {
+            let map = runner.install(|| MapFile::read(&self.map, &self.coordinates))?;
+            Ok((reading.read(&options, &runner)?, map))
+        })?;
+        inputs.extend(table.files.iter().cloned());
+        self.check_output(&inputs)?;
+        let wishes = preparing.options(self.metric.and_then(|metric| metric.0));
+        let (preparation, prepared) =
+            account.during("preparing", || Preparation::fit(table, &wishes, &mut runner))?;
+        account.of_input(&preparation, &prepared);
+        let (coordinates, note) = map.coordinates(&prepared)?;
+        account.tell(format!("map: {note} (--coordinates)"));
+
+        let affinities;
+        let input = match prepared.graph {
+            Some(Graph::Affinities) => {
+                affinities = Arc::new(runner.install(|| Affinities::from_weights(&prepared.matrix))?);
+                Input::Affinities(&affinities)
+            }
+            Some(Graph::Distances) => Input::Distances(&prepared.matrix),
+            None => Input::Features(&prepared.matrix),
+        };
+        let verdict =
+            Critic::new(&preparation, &prepared, input, None)?.verdict(&coordinates, true, &mut runner)?;
+        if let Some(path) = &self.output {
+            let (results, table) = (&verdict.columns(&prepared), &prepared.table);
+            let output =
+                Output { results, annotations: &table.columns, sources: &table.sources, inputs: &inputs };
+            let notes = account.during("writing", || runner.install(|| write_table(path, &output)))?;
+            notes.into_iter().for_each(|note| account.tell(format!("note: {note}")));
+            account.tell(format!("wrote: {}", path.display()));
+        }
+        // The findings are the result, so they go to standard output.
+        if !running.json {
+            verdict
+                .lines()
+                .iter()
+                .try_for_each(|line| terminal::print(&terminal::harmless(&aligned(line))))?;
+        }
+        account.record(verdict.json());
+        account.record(
+            json!({ "dims": coordinates.len() / prepared.matrix.rows(), "findings": verdict.lines() }),
+        );
+        account.close(&runner)
+    }
+
+    fn check_output(&self, inputs: &[PathBuf]) -> Result<()> {
+        let Some(path) = &self.output else { return Ok(()) };
+        if path.as_os_str() == "-"
+            || matches!(TableFormat::of(path), None | Some(TableFormat::Npy | TableFormat::Fcs))
+        {
+            return Err(Error::Usage(format!(
+                "-o {} must end in .csv, .tsv, .parquet or .xlsx",
+                path.display()
+            )));
+        }
+        check_output(path, inputs)
     }
 }

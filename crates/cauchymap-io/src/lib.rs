@@ -11,7 +11,9 @@ mod write;
 
 pub use error::{Error, Result};
 pub use model_file::{Placed, SavedModel};
-pub use prepare::{Fill, Graph, Preparation, PrepareOptions, Prepared, Recipe, Role, Scale, find_column};
+pub use prepare::{
+    Classes, Fill, Graph, Preparation, PrepareOptions, Prepared, Recipe, Role, Scale, find_column,
+};
 pub use read::{ReadOptions, read};
 pub use table::{
     Acquisition, Block, Cells, Channel, Column, Floats, Origin, Source, Sparsity, Spillover, Table, Texts,

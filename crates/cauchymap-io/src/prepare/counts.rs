@@ -38,7 +38,7 @@ pub(super) struct Counts {
     /// Each row is scaled to this sum and its logarithm taken; `None` where that was done before.
     total: Option<f64>,
     /// The columns that are kept, rising; `None` for data that was centred before, which is left alone.
-    genes: Option<Vec<u32>>,
+    pub genes: Option<Vec<u32>>,
 }
 
 fn row_total(block: &Block, row: usize) -> f64 {

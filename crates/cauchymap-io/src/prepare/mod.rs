@@ -13,6 +13,7 @@ mod gaps;
 mod graph;
 mod inputs;
 mod names;
+mod naming;
 mod options;
 mod prepared;
 mod roles;
@@ -25,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use choose::find_column;
 pub use options::{Fill, Graph, PrepareOptions, Recipe, Scale};
-pub use prepared::Prepared;
+pub use prepared::{Classes, Prepared};
 pub use roles::Role;
 
 use crate::error::{Result, ensure};

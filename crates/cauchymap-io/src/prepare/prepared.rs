@@ -33,7 +33,7 @@ pub struct Prepared {
 
 /// The label as classes.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Classes {
+pub struct Classes {
     /// The label column's name.
     pub column: String,
     /// The name of each class.
@@ -60,7 +60,7 @@ impl Prepared {
     }
 
     /// The label's classes, unless it is a measured quantity.
-    pub(crate) fn classes(&self) -> Option<Classes> {
+    pub fn classes(&self) -> Option<Classes> {
         let label = self.label()?;
         if label
             .numbers()

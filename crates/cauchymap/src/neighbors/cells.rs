@@ -66,6 +66,11 @@ impl Cells {
         ))
     }
 
+    /// One cell of this many rows.
+    pub fn one(rows: usize) -> Self {
+        Self::from_groups(1, &[Group { centre: vec![0.0; LANES], spread: 0.0, rows: vec![0; rows] }])
+    }
+
     fn from_groups(width: usize, groups: &[Group]) -> Self {
         let mut centres = Dense::zeros(groups.len(), width);
         let mut starts = vec![0];

@@ -13,6 +13,7 @@ mod panels;
 mod refine;
 
 mod route;
+pub(crate) mod ruler;
 mod scan;
 mod search;
 mod shortlist;
