@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from cauchymap._arrays import Embedding, Packed
 from cauchymap._colors import Coloring
 from cauchymap._frames import Source
+from cauchymap._page import Layout, Sheet
 from cauchymap._plot import Look
 from cauchymap._score import _Subject
 from cauchymap._watch import Watcher
@@ -15,7 +16,7 @@ __all__ = [
     "METRICS", "VERSION", "Affinities", "Descent", "Map", "Model", "Neighbors", "Preparation", "Prepared",
     "check_finite", "command", "cores", "defaults", "fit", "fit_affinities", "load", "model_from_bytes",
     "neighbors_needed", "prepare", "score",
-    "aligned", "are_classes", "draw", "write_whole",
+    "aligned", "are_classes", "draw", "page", "write_whole",
 ]  # fmt: skip
 
 _Settings: TypeAlias = dict[str, Any]
@@ -32,6 +33,7 @@ def draw(
     look: Look,
     threads: int,
 ) -> tuple[bytes, str | None]: ...
+def page(sheets: list[Sheet], table: Source, layout: Layout, watcher: Watcher) -> str: ...
 def aligned(points: Embedding, reference: Embedding) -> Embedding: ...
 def are_classes(values: NDArray[np.float64], is_label: bool) -> bool: ...
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None: ...
@@ -106,6 +108,7 @@ class Descent:
 @final
 class Preparation:
     features: list[str]
+    column_names: list[str]
     def apply(self, source: Source, watcher: Watcher) -> Prepared: ...
 
 @final

@@ -19,6 +19,8 @@ export interface Range {
   kind: "range";
   values: Floats;
   ends: [number, number];
+  /** If given, the colours are even in asinh(value/knee): a logarithm that passes through 0. */
+  knee?: number | null;
 }
 
 export interface Column {
@@ -35,8 +37,9 @@ export interface Column {
 /** The colours of the product's pictures, which come with the data. */
 export const inks = { palette: [0], ramp: [0], grey: 0, plain: 0 };
 
-export function numberColumn(name: string, values: Floats, ends = usualEnds(values)): Column {
-  return { name, role: "result", text: (row) => rounded(values[row]), key: { kind: "range", values, ends } };
+export function numberColumn(name: string, values: Floats, ends?: Range["ends"]): Column {
+  const key: Range = { kind: "range", values, ...(ends ? { ends } : usualBar(values)) };
+  return { name, role: "result", text: (row) => rounded(values[row]), key };
 }
 
 export function classColumn(name: string, names: string[], codes: Codes, colors = inks.palette): Column {
@@ -44,15 +47,40 @@ export function classColumn(name: string, names: string[], codes: Codes, colors 
   return { name, role: "result", text: (row) => names[codes[row]], key };
 }
 
-/** From the 1st to the 99th percentile of a sample, so that a few far values do not stretch the colours. */
-function usualEnds(values: Floats): [number, number] {
+/**
+ * From the 1st to the 99th percentile of a sample, so that a few far values do not stretch the colours; and
+ * bent, as in the pictures, where most of an even bar would be spent on a few values.
+ */
+function usualBar(values: Floats): Pick<Range, "ends" | "knee"> {
   const finite = (values as Float64Array).filter(Number.isFinite);
   const stride = Math.ceil(finite.length / 20_000);
   const sample = finite.filter((_, at) => at % stride === 0).sort();
   const tail = Math.floor(sample.length / 100);
   const [low, high] = [sample[tail] ?? 0, sample[sample.length - 1 - tail] ?? 0];
-  if (high > low) return [low, high];
-  return [finite.reduce((a, b) => Math.min(a, b), low), finite.reduce((a, b) => Math.max(a, b), high)];
+  if (high === low) {
+    return {
+      ends: [finite.reduce((a, b) => Math.min(a, b), low), finite.reduce((a, b) => Math.max(a, b), high)],
+    };
+  }
+  const nonzero = sample.filter((value) => value !== 0);
+  const small = nonzero.filter((value) => Math.abs(value) < high / 10);
+  const isSkewed = nonzero.length >= 20 && small.length * 2 > nonzero.length && low > -high / 4;
+  return { ends: [low, high], knee: isSkewed ? high / 50 : null };
+}
+
+/** Which of a colour bar's `steps` a value falls in. */
+export function stepper({ ends, knee }: Range, steps = inks.ramp.length): (value: number) => number {
+  const [low, high] = knee ? ends.map((end) => Math.asinh(end / knee)) : ends;
+  return (value) => {
+    const share = high > low ? ((knee ? Math.asinh(value / knee) : value) - low) / (high - low) : 0.5;
+    return Math.max(0, Math.min(steps - 1, Math.floor(share * steps)));
+  };
+}
+
+/** The values at the foot, the middle and the head of a colour bar. */
+export function ticks({ ends: [low, high], knee }: Range): number[] {
+  const bent = knee && knee * Math.sinh((Math.asinh(low / knee) + Math.asinh(high / knee)) / 2);
+  return [low, knee ? Number(bent) : (low + high) / 2, high];
 }
 
 /** The rows of each class, among `rows`. */

@@ -32,7 +32,9 @@ export function enrichments({ selection, placed }: State, columns: Column[]): En
       const [inside, outside] = [count / chosen, (size - count) / rest];
       const phi = (inside - outside) * Math.sqrt((chosen * rest) / (size * (placed.length - size)));
       // Chance alone gives phi a standard deviation of one over the root of the rows.
-      if (phi * Math.sqrt(placed.length) > 2) found.push({ column, key, code, inside, outside, phi });
+      const matters = phi > 0.05 || inside > 0.1;
+      if (phi * Math.sqrt(placed.length) > 2 && matters)
+        found.push({ column, key, code, inside, outside, phi });
     });
   }
   return found.sort((a, b) => b.phi - a.phi);

@@ -56,7 +56,7 @@ interface PackedColumn {
   texts: string[];
   codes: Packed;
   classes?: { of: Packed; count: number; colors: number[]; missing: number | null };
-  range?: { ends: [number, number]; values: Packed | null };
+  range?: { ends: [number, number]; knee: number | null; values: Packed | null };
 }
 
 interface Header extends Pick<Dataset, "title" | "rows" | "contents" | "advice" | "color"> {
@@ -138,7 +138,7 @@ function unpackColumn(
     const numbers = range.values ? unpack<Floats>(range.values) : texts.map(Number.parseFloat);
     const values = new Float64Array(codes.length);
     for (let row = 0; row < codes.length; row++) values[row] = numbers[codes[row]];
-    column.key = { kind: "range", ends: range.ends, values };
+    column.key = { kind: "range", ends: range.ends, knee: range.knee, values };
   }
   return column;
 }

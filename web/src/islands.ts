@@ -40,7 +40,10 @@ function describe({ label }: Dataset, { island, islands }: Findings): Profile[] 
   }
   return islands.map((_, at) => {
     const named = classes && votes[at] >= sizes[at] * (2 / 3) && leaders[at] !== classes.missing;
-    return { size: sizes[at], name: named ? classes.names[leaders[at]] : undefined, sample: samples[at] };
+    const name = named ? classes.names[leaders[at]] : undefined;
+    // A class that is a bare number would be taken for the island's.
+    const clear = name !== undefined && Number.isFinite(Number(name)) ? `${label?.name} ${name}` : name;
+    return { size: sizes[at], name: clear, sample: samples[at] };
   });
 }
 

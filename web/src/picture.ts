@@ -1,6 +1,6 @@
 // The view as a PNG, with its title and legend.
 
-import { inks } from "./columns";
+import { inks, ticks } from "./columns";
 import { el } from "./dom";
 import { rounded, shortened } from "./format";
 import { font, Marks } from "./plot/marks";
@@ -62,8 +62,7 @@ function legend(pen: CanvasRenderingContext2D, state: State, lines: number): voi
       pen.fillStyle = css(legible(color, state.dark));
       pen.fillRect(0, LINE, 14, length - at * step);
     });
-    write(rounded(key.ends[1]), 22, LINE + 5);
-    write(rounded(key.ends[0]), 22, LINE + length - 5);
+    for (const [at, tick] of ticks(key).entries()) write(rounded(tick), 22, LINE + length * (1 - at / 2));
     return;
   }
   const { hidden } = state.filter();

@@ -1,6 +1,6 @@
 // From the colouring, the filters and the selection to a colour and a layer for each point.
 
-import { type Classes, type Column, inks, type Range } from "./columns";
+import { type Classes, type Column, inks, stepper } from "./columns";
 import type { State } from "./state";
 
 /** Higher layers are drawn over lower ones. */
@@ -27,17 +27,11 @@ export function legible(color: number, dark: boolean): number {
 export const classColor = (key: Classes, code: number): number =>
   code === key.missing ? inks.grey : (key.colors[code] ?? inks.grey);
 
-/** Where a value lies on the colour bar, from 0 to `steps - 1`. */
-export function rampStep(value: number, [low, high]: Range["ends"], steps = inks.ramp.length): number {
-  const share = high > low ? (value - low) / (high - low) : 0.5;
-  return Math.max(0, Math.min(steps - 1, Math.floor(share * steps)));
-}
-
 export function rowColor(column: Column | undefined, row: number): number {
   const key = column?.key;
   if (!key) return inks.plain;
   if (key.kind === "classes") return classColor(key, key.codes[row]);
-  return Number.isFinite(key.values[row]) ? inks.ramp[rampStep(key.values[row], key.ends)] : inks.grey;
+  return Number.isFinite(key.values[row]) ? inks.ramp[stepper(key)(key.values[row])] : inks.grey;
 }
 
 /** Red, green, blue and layer, a byte each. */
@@ -54,9 +48,9 @@ export function shade(state: State, column: Column | undefined): Uint32Array {
     for (const code of key.colors.slice(0, table.length).keys()) table[code] = pack(classColor(key, code));
     for (let row = 0; row < shades.length; row++) shades[row] = table[key.codes[row]];
   } else if (key) {
-    const table = Uint32Array.from(inks.ramp, pack);
+    const [table, stepOf] = [Uint32Array.from(inks.ramp, pack), stepper(key)];
     for (let row = 0; row < shades.length; row++) {
-      shades[row] = Number.isFinite(key.values[row]) ? table[rampStep(key.values[row], key.ends)] : grey;
+      shades[row] = Number.isFinite(key.values[row]) ? table[stepOf(key.values[row])] : grey;
     }
   } else shades.fill(pack(inks.plain));
 

@@ -1,1 +1,117 @@
 //! A map as an HTML page.
+
+use std::collections::HashSet;
+
+use cauchymap_io::{Column, Preparation, Prepared, Result, Table};
+use cauchymap_plot::Colors;
+use cauchymap_view::{Findings, Island, Page, Panel};
+use clap::Args;
+use serde_json::json;
+
+use crate::account::Account;
+use crate::verdict::{Verdict, feature_names};
+
+#[derive(Args, Default)]
+pub struct Sharing {
+    /// Put the features' values in the .html page, to colour by and to rank for any selection. Whoever gets
+    /// the page gets them too
+    #[arg(long)]
+    pub page_features: bool,
+}
+
+/// A copy of the table from before its features were prepared, if the page is to hold them.
+#[derive(Default)]
+pub struct Kept(Option<Table>);
+
+impl Sharing {
+    pub fn keep(&self, table: &Table) -> Result<Kept> {
+        Page::check_rows(table.rows)?;
+        Ok(Kept(self.page_features.then(|| {
+            let block = table.block.as_ref().filter(|block| Page::takes(block)).cloned();
+            Table { columns: table.columns.clone(), block, ..Table::default() }
+        })))
+    }
+}
+
+/// A map of the matrix's rows.
+pub struct Shown<'a> {
+    pub title: &'a str,
+    pub coordinates: &'a [f32],
+    pub verdict: Option<&'a Verdict>,
+}
+
+/// What the maps of a page share.
+pub struct Source<'a> {
+    pub title: &'a str,
+    pub preparation: &'a Preparation,
+    pub prepared: &'a Prepared,
+    pub kept: &'a Kept,
+    /// The column that `--color` chose.
+    pub color: Option<&'a Column>,
+    /// `--color` as it was typed, which may be `trust` or `island`.
+    pub color_name: Option<&'a str>,
+    /// The picture's colours, where flags may have made them other than the usual ones.
+    pub colors: Option<&'a Colors>,
+    /// Computed columns of the output table, other than the coordinates, `island` and `trust`.
+    pub results: &'a [Column],
+}
+
+pub fn build(source: &Source, maps: &[Shown]) -> Result<Page> {
+    let Source { preparation, prepared, .. } = *source;
+    let mut page = Page::new(source.title, prepared.table.rows, &prepared.empty_rows)?;
+    let names = feature_names(preparation, prepared);
+    for &Shown { title, coordinates, verdict } in maps {
+        let caption = &verdict.map(Verdict::caption).unwrap_or_default();
+        let findings = verdict.and_then(|verdict| findings(verdict, &names));
+        page.add_map(Panel { title, caption, coordinates, findings: findings.as_ref() })?;
+    }
+    let label = prepared.label().map(|label| &label.name);
+    let color = source.color.map(|column| &*column.name).or(source.color_name);
+    if let (Some(name), Some(colors)) = (color.or(label.map(String::as_str)), source.colors) {
+        page.color_like(name, colors.clone());
+    }
+    source.results.iter().try_for_each(|column| page.add_result(column))?;
+    prepared
+        .table
+        .columns
+        .iter()
+        .try_for_each(|column| page.add_column(column, label == Some(&column.name)))?;
+
+    match &source.kept.0 {
+        _ if prepared.graph.is_some() => {}
+        None => page.withhold_features("--page-features"),
+        Some(table) if preparation.block().is_some() => page.add_features(table.block.as_ref())?,
+        Some(table) => {
+            let features: HashSet<String> = preparation.features().into_iter().collect();
+            let columns = table.columns.iter().filter(|column| features.contains(&column.name));
+            page.add_feature_columns(columns.cloned().collect())?;
+        }
+    }
+    if let Some(feature) = source.color.filter(|column| !page.has(&column.name)) {
+        page.add_feature(feature)?;
+    }
+    color.inspect(|name| page.color_by(name));
+    Ok(page)
+}
+
+fn findings<'a>(verdict: &'a Verdict, names: &[String]) -> Option<Findings<'a>> {
+    let report = verdict.report.as_ref()?;
+    let islands = report.islands.iter().zip(&verdict.islands).map(|(island, summary)| Island {
+        rows: island.rows.clone(),
+        supported: island.supported,
+        summary: summary.clone(),
+        traits: island.traits.iter().filter_map(|t| Some((names.get(t.column)?.clone(), t.effect))).collect(),
+    });
+    Some(Findings { trust: &report.point_trust, nearest: &report.nearest, islands: islands.collect() })
+}
+
+/// Makes the page, and tells the user what it holds.
+pub fn html(source: &Source, maps: &[Shown], account: &mut Account) -> Result<String> {
+    let (contents, html) = account.during("page", || -> Result<_> {
+        let page = build(source, maps)?;
+        Ok((page.contents(), page.html()?))
+    })?;
+    account.tell(format!("page: {contents}"));
+    account.record(json!({ "page": contents }));
+    Ok(html)
+}

@@ -70,7 +70,7 @@ fn page(py: Python, sheets: Vec<Sheet>, table: Given, layout: Layout, watcher: W
         for column in &table.columns {
             let colors_the_map = layout.color.as_ref() == Some(&column.name);
             if let Some(values) = column.numbers().filter(|_| colors_the_map && layout.color_is_numbers) {
-                page.color_like(Colors::numbers(&column.name, &values.iter().collect::<Vec<_>>()));
+                page.color_like(&column.name, Colors::numbers("", &values.iter().collect::<Vec<_>>()));
             }
             page.add_column(column, colors_the_map)?;
         }

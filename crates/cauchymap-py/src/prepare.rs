@@ -23,6 +23,11 @@ impl Preparation {
         self.0.features()
     }
 
+    #[getter]
+    fn column_names(&self) -> Vec<String> {
+        self.0.column_names()
+    }
+
     fn __eq__(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

@@ -51,7 +51,8 @@ pub(crate) fn pack(
     let mut header =
         json!({ "name": column.name, "role": role, "texts": texts, "codes": arrays.codes(&codes) });
 
-    let all_differ = texts.len() == codes.len();
+    // Names may repeat now and then.
+    let all_differ = texts.len() * 10 > codes.len() * 9;
     let colors =
         colors.or_else(|| match column.numbers().filter(|v| !Colors::are_classes(v.iter(), is_label)) {
             Some(values) => Some(Colors::numbers("", &values.iter().collect::<Vec<_>>())),
@@ -59,7 +60,7 @@ pub(crate) fn pack(
             None => Some(Colors::categories("", (0..spelled.len()).map(|row| spelled.value(row)))),
         });
     match (colors.as_ref().map(Colors::key), column.numbers()) {
-        (Some(Key::Range { ends, .. }), Some(values)) => {
+        (Some(Key::Range { ends, knee, .. }), Some(values)) => {
             // The page reads the numbers from the texts, unless they are spelled in some other way, as `1,5` is.
             let distinct: Vec<f64> = first_rows.iter().map(|&row| values.get(row)).collect();
             let is_plain = |(text, &value): (&&str, &f64)| match text.trim().parse::<f64>() {
@@ -67,7 +68,7 @@ pub(crate) fn pack(
                 Err(_) => is_missing(text),
             };
             let values = (!texts.iter().zip(&distinct).all(is_plain)).then(|| arrays.doubles(&distinct));
-            header["range"] = json!({ "ends": ends, "values": values });
+            header["range"] = json!({ "ends": ends, "knee": knee, "values": values });
         }
         (Some(key), _) => {
             let names: Vec<_> = first_rows.iter().map(|&row| spelled.value(row)).collect();

@@ -48,7 +48,8 @@ impl Contents {
         if self.neighbors {
             held.push("its neighbours".into());
         } else if self.too_many_for_neighbors {
-            left_out.push(format!("the neighbours (over {} rows)", Page::MOST_ROWS_WITH_NEIGHBORS));
+            left_out
+                .push(format!("the neighbours (over {},000 rows)", Page::MOST_ROWS_WITH_NEIGHBORS / 1000));
         }
         if self.findings {
             held.extend(["its trust".into(), "a summary of each island".into()]);

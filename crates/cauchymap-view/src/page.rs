@@ -65,7 +65,7 @@ pub struct Page {
     columns: Vec<column::Packed>,
     label: Option<usize>,
     color: Option<String>,
-    colors: Option<Colors>,
+    colors: Option<(String, Colors)>,
     neighbors: Value,
     features: Value,
     contents: Contents,
@@ -181,7 +181,7 @@ impl Page {
 
     fn add(&mut self, column: &Column, role: &str, is_label: bool) -> Result<()> {
         self.check_length(&column.name, column.len())?;
-        let colors = self.colors.take_if(|colors| colors.title() == column.name);
+        let colors = self.colors.take_if(|(name, _)| *name == column.name).map(|(_, colors)| colors);
         self.columns.push(column::pack(column, role, is_label, colors, &mut self.arrays));
         Ok(())
     }
@@ -241,9 +241,9 @@ impl Page {
         self.color = Some(name.into());
     }
 
-    /// Gives these colours, such as a picture's, to the column of their title, once it is added.
-    pub fn color_like(&mut self, colors: Colors) {
-        self.colors = Some(colors);
+    /// Gives these colours, such as a picture's, to a column that is yet to be added.
+    pub fn color_like(&mut self, column: &str, colors: Colors) {
+        self.colors = Some((column.into(), colors));
     }
 
     /// What the page holds and what it leaves out, in the words that it shows itself.

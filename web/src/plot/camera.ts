@@ -81,7 +81,7 @@ export class Camera {
   /** Pixels to a unit. */
   get scale(): number {
     const [halfX, halfY] = this.solid ? [1, 1] : this.cloud.halves.map((half) => Math.max(half, 1e-3));
-    const margin = Math.min(this.solid ? 12 : 52, this.width / 10, this.height / 10);
+    const margin = Math.min(this.solid ? 12 : 44, this.width / 10, this.height / 10);
     return this.zoom * Math.min((this.width / 2 - margin) / halfX, (this.height / 2 - margin) / halfY);
   }
 
@@ -147,7 +147,7 @@ export class Camera {
     const size = Math.max(1.3, Math.min(11, 32 / crowd ** 0.24));
     return {
       size,
-      opacity: this.solid ? 1 : Math.max(0.4, Math.min(0.92, 1.25 - 0.125 * Math.log10(crowd))),
+      opacity: this.solid ? 1 : Math.max(0.25, Math.min(0.92, 1.4 - 0.18 * Math.log10(crowd))),
     };
   }
 }

@@ -85,6 +85,9 @@ export function listenToKeys(panel: Panel): void {
   const { surface, state, camera } = panel;
   const reach = 30;
   surface.onfocus = () => state.use(panel.map);
+  surface.onkeyup = (event) => {
+    if (event.key === "Tab") surface.classList.add("keyed");
+  };
   surface.onblur = () => state.hoverOn(NO_ROW);
   surface.onkeydown = (event) => {
     const { key } = event;

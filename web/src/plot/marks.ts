@@ -79,8 +79,8 @@ export class Marks {
       const rank = (values: Float64Array, share: number) => values[Math.floor(values.length * share)];
 
       const { supported } = map.findings.islands[island];
-      const verdict = verdictOf(map.findings.islands[island]);
-      const title = name ? `${island + 1}: ${shortened(name, 24)}` : `Island ${island + 1}`;
+      const verdict = (name ? `island ${island + 1}, ` : "") + verdictOf(map.findings.islands[island]);
+      const title = name ? shortened(name, 24) : `Island ${island + 1}`;
       pen.font = font(12, 600);
       const titleWidth = pen.measureText(title).width;
       pen.font = font(10.5);

@@ -39,6 +39,8 @@ export class Stage {
     });
     state.on(["points"], () => this.redraw("points"));
     state.on(["focus", "findings", "tools"], () => this.redraw("marks"));
+    // A first pass has the engine compile the search, so that the first hover is as quick as the rest.
+    setTimeout(() => this.panels[0].rowAt([0, 0]));
     new ResizeObserver(() => this.arrange()).observe(this.element);
     // A browser takes graphics away from the oldest of many viewers, as in a notebook.
     this.element.onpointerenter = () => this.points.lost && this.redraw("points");

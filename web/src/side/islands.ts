@@ -18,7 +18,7 @@ export function islandsSection(state: State): HTMLElement {
     const line = (at: number) => {
       const [island, { name, size }] = [findings.islands[at], profiles(data, findings)[at]];
       const traits = island.traits.slice(0, 3).map(({ name, effect }) => `${name} ${signed(effect)}`);
-      const title = clipped(name ? `${at + 1}: ${name}` : `Island ${at + 1}`);
+      const title = clipped(`Island ${at + 1}${name ? `: ${name}` : ""}`);
       return entry(
         (event) => state.select(rowsOfIsland(findings, at), combination(event)),
         el(

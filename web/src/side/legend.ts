@@ -1,9 +1,9 @@
 // The choice of colours, and the legend that filters.
 
-import { type Classes, classSizes, inks, type Range, rowsWhere } from "../columns";
+import { type Classes, classSizes, inks, type Range, rowsWhere, stepper, ticks } from "../columns";
 import { button, clipped, el, fill, iconButton, note, swatch } from "../dom";
 import { counted, rounded, whole } from "../format";
-import { classColor, css, legible, rampStep } from "../shading";
+import { classColor, css, legible } from "../shading";
 import type { Choice, Filter, State } from "../state";
 import { entry, figure, heading, section } from "./parts";
 
@@ -88,16 +88,16 @@ function classes(state: State, key: Classes): HTMLElement[] {
 }
 
 /** A histogram in the colours of the bar, and the limits of the rows to show. */
-function range(state: State, { values, ends }: Range): HTMLElement[] {
+function range(state: State, key: Range): HTMLElement[] {
   const { limits } = state.filter();
   const counts = new Array<number>(40).fill(0);
-  for (const value of values) if (Number.isFinite(value)) counts[rampStep(value, ends, counts.length)]++;
+  const stepOf = stepper(key, counts.length);
+  for (const value of key.values) if (Number.isFinite(value)) counts[stepOf(value)]++;
   const bars = counts.map((count, at) => {
     const [bar, share] = [el("div"), (at + 0.5) / counts.length];
-    const middle = ends[0] + share * (ends[1] - ends[0]);
     bar.style.height = `${(40 * count) / Math.max(...counts, 1)}px`;
-    bar.style.color = css(legible(inks.ramp[rampStep(share, [0, 1])], state.dark));
-    bar.classList.toggle("off", middle < limits[0] || middle > limits[1]);
+    bar.style.color = css(legible(inks.ramp[Math.floor(share * inks.ramp.length)], state.dark));
+    bar.classList.toggle("off", at < stepOf(limits[0]) || at > stepOf(limits[1]));
     return bar;
   });
   const inputs = ["Lowest value shown", "Highest value shown"].map((ariaLabel, at) => {
@@ -118,7 +118,7 @@ function range(state: State, { values, ends }: Range): HTMLElement[] {
   }
   return [
     el("div", { className: "histogram" }, ...bars),
-    el("div", { className: "row ends" }, ...ends.map((end) => figure(rounded(end)))),
+    el("div", { className: "row ends" }, ...ticks(key).map((tick) => figure(rounded(tick)))),
     el("div", { className: "row limits" }, "Show", inputs[0], "to", inputs[1]),
   ];
 }
