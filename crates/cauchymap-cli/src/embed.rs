@@ -17,6 +17,8 @@ use serde_json::json;
 use crate::account::Account;
 use crate::film::{Camera, Film};
 use crate::outputs::{Kind, Outputs, axis_columns, coordinate_columns, picture, title};
+use crate::page::{self, Kept, Sharing, Shown};
+use crate::verdict::{Critic, Judging};
 
 /// Make a map of a file's rows, and its picture
 #[derive(Args)]
@@ -36,7 +38,11 @@ pub struct Embed {
     #[arg(long, value_name = "STEP,...", value_delimiter = ',')]
     snapshots: Vec<usize>,
     #[command(flatten)]
+    sharing: Sharing,
+    #[command(flatten)]
     drawing: Drawing,
+    #[command(flatten)]
+    judging: Judging,
     #[command(flatten)]
     request: Request,
 }
@@ -54,6 +60,7 @@ impl Embed {
         let table = account.during("reading", || reading.read(&read_options, &runner))?;
         outputs.check(&table)?;
         let choice = self.drawing.choose(&table)?;
+        let kept = if outputs.has(Kind::Html) { self.sharing.keep(&table)? } else { Kept::default() };
         let job = self.request.prepare(table, options, &mut runner, &mut account)?;
         if outputs.has_picture() {
             choice.tell(&job, &mut account);
@@ -67,30 +74,40 @@ impl Embed {
         let map = cauchymap::fit(job.input(), &job.options, &mut runner)?;
         let mut film = film.take();
         tell_of(&map, &plan, film.as_ref(), &mut account);
-
-        let points = prepared.restore_rows(&map.coordinates, plan.dims, f32::NAN);
-        let mut results = coordinate_columns(&points, plan.dims);
-        if let Some(bandwidths) = map.bandwidths.as_ref().filter(|_| self.bandwidths) {
-            results.push(Column::from_numbers("bandwidth", prepared.restore_rows(bandwidths, 1, f64::NAN)));
-        }
-        let (mut views, mut end) = (Vec::new(), View { points, ..View::default() });
-        if let Some(film) = film.as_mut().filter(|film| !film.snapshots.is_empty()) {
-            end.title = format!("the end, step {}", map.steps);
-            for (step, points) in std::mem::take(&mut film.snapshots) {
-                results.extend(axis_columns(&points, plan.dims, |axis| format!("tsne{axis}_step{step}")));
-                views.push(View { title: film.title(step), points, ..View::default() });
-            }
-        }
-        views.push(end);
         if let Some(path) = &self.save {
             account.during("saving", || {
                 SavedModel::fitted(&map, job.preparation.clone(), prepared)?.save(path)
             })?;
         }
 
-        let title = title(&reading.inputs, plan.rows);
-        let figure = LazyCell::new(|| choice.figure(&views, plan.dims, title.clone(), prepared));
+        let full = self.judging.wants_report() || choice.needs_report() || outputs.has(Kind::Html);
+        let critic = Critic::new(&job.preparation, prepared, job.input(), Some(&map))?;
+        let verdict = critic.verdict(&map.coordinates, full, &mut runner)?;
+        verdict.tell(&mut account);
+
+        let mut end = View::new(&map.coordinates, plan.dims, &verdict, prepared);
+        let bandwidths = map.bandwidths.as_ref().filter(|_| self.bandwidths);
+        let bandwidths =
+            bandwidths.map(|all| Column::from_numbers("bandwidth", prepared.restore_rows(all, 1, f64::NAN)));
+        let mut results = coordinate_columns(&end.points, plan.dims);
+        results
+            .extend(bandwidths.iter().chain(end.findings.iter().filter(|_| self.judging.columns)).cloned());
+        let mut views = Vec::new();
+        for (step, view) in film.iter_mut().flat_map(|film| film.snapshots.drain(..)) {
+            results.extend(axis_columns(&view.points, plan.dims, |axis| format!("tsne{axis}_step{step}")));
+            views.push(view);
+            end.title = format!("the end, step {}", map.steps);
+        }
+        views.push(end);
+
+        let figure =
+            LazyCell::new(|| choice.figure(&views, plan.dims, title(&reading.inputs, plan.rows), prepared));
         let draw = |kind, account: &mut Account| match (kind, &mut film) {
+            (Kind::Html, _) => {
+                let shown = Shown { title: "", coordinates: &map.coordinates, verdict: Some(&verdict) };
+                let source = choice.page(&figure, &job, &kept, bandwidths.as_slice());
+                Ok(page::html(&source, &[shown], account)?.into_bytes())
+            }
             (Kind::Gif, Some(film)) => {
                 let (figure, end) = (&*figure, &views[views.len() - 1]);
                 Ok(account.during("animating", || runner.install(|| film.gif(figure, end, map.steps))))

@@ -26,7 +26,7 @@ pub struct Film {
     rows: Vec<Option<u32>>,
     early_steps: usize,
     frames: Vec<View>,
-    pub snapshots: Vec<(usize, Vec<f32>)>,
+    pub snapshots: Vec<(usize, View)>,
 }
 
 impl Film {
@@ -71,14 +71,15 @@ impl Film {
                 .collect()
         };
         if self.snapshot_steps.remove(&step) {
-            self.snapshots.push((step, every(1)));
+            self.snapshots
+                .push((step, View { title: self.title(step), points: every(1), ..View::default() }));
         }
         if self.frame_steps.remove(&step) {
             self.frames.push(View { title: self.title(step), points: every(self.stride), ..View::default() });
         }
     }
 
-    pub fn title(&self, step: usize) -> String {
+    fn title(&self, step: usize) -> String {
         format!("step {step}{}", if step <= self.early_steps { ", exaggerated" } else { "" })
     }
 

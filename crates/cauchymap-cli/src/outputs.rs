@@ -81,7 +81,7 @@ pub fn axis_columns(coordinates: &[f32], dims: usize, name: impl Fn(usize) -> St
     (0..dims).map(|at| Column::from_numbers(name(at + 1), axis(at))).collect()
 }
 
-pub fn coordinate_name(axis: usize) -> String {
+fn coordinate_name(axis: usize) -> String {
     format!("tsne{}", axis + 1)
 }
 

@@ -8,6 +8,8 @@ use serde_json::json;
 use super::Job;
 use crate::account::Account;
 use crate::coloring::{self, ColorAs};
+use crate::page::{Kept, Source};
+use crate::verdict::Verdict;
 
 /// A table of up to this many rows has its names on the points unasked.
 const FEW_ROWS: usize = 60;
@@ -69,6 +71,19 @@ pub struct View {
     pub points: Vec<f32>,
     /// The columns of its full report, if it has one.
     pub findings: Vec<Column>,
+}
+
+impl View {
+    /// A finished map of the matrix's rows, with its figures.
+    pub fn new(coordinates: &[f32], dims: usize, verdict: &Verdict, prepared: &Prepared) -> Self {
+        let mut caption = verdict.caption();
+        if let Some(islands) = verdict.report.as_ref().map(|report| &report.islands) {
+            let supported = islands.iter().filter(|island| island.supported).count();
+            caption += &format!(" · supported islands {supported} of {}", islands.len());
+        }
+        let points = prepared.restore_rows(coordinates, dims, f32::NAN);
+        Self { title: String::new(), caption, points, findings: verdict.columns(prepared) }
+    }
 }
 
 /// What it takes to draw maps, but for their coordinates.
@@ -143,9 +158,30 @@ impl Choice<'_> {
         self.paints.iter().any(|paint| paint.column().is_none())
     }
 
-    /// The first `--color` as it was typed, and its column if it is the table's.
-    pub fn first(&self) -> (Option<&str>, Option<&Column>) {
-        (self.drawing.color.first().map(String::as_str), self.paints.first().and_then(Paint::column))
+    pub fn colors_by_island(&self) -> bool {
+        self.paints.iter().any(|paint| matches!(paint, Paint::Finding("island")))
+    }
+
+    /// A page that opens in the figure's first colours.
+    pub fn page<'a>(
+        &'a self,
+        figure: &'a Figure,
+        job: &'a Job,
+        kept: &'a Kept,
+        results: &'a [Column],
+    ) -> Source<'a> {
+        let first = self.paints.first();
+        let colors = figure.colorings.first().filter(|_| !matches!(first, Some(Paint::Finding(_))));
+        Source {
+            title: &figure.style.title,
+            preparation: &job.preparation,
+            prepared: &job.prepared,
+            kept,
+            color: first.and_then(Paint::column),
+            color_name: self.drawing.color.first().map(String::as_str),
+            colors: colors.map(|colors| &colors[0]),
+            results,
+        }
     }
 
     /// Says what colours the picture.

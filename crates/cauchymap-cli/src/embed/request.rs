@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cauchymap::{Affinities, Init, Input, Matrix, Options, Runner};
-use cauchymap_io::{Column, Error, Graph, Preparation, Prepared, ReadOptions, Result, Table};
+use cauchymap_io::{Error, Graph, Preparation, Prepared, ReadOptions, Result, Table};
 use clap::Args;
 
 use crate::account::Account;
 use crate::flags::{Engine, Preparing, Reading, Running};
-use crate::outputs::coordinate_name;
+use crate::map_file::MapFile;
 
 /// What to map and how: the flags that every command which makes a map shares.
 #[derive(Args)]
@@ -72,7 +72,7 @@ impl Request {
         account.of_input(&preparation, &prepared);
         options.metric = prepared.metric;
         if let Some(path) = self.engine.start_file() {
-            let start = read_start(path, &prepared, options.dims, runner);
+            let start = read_start(path, &prepared, runner);
             options.init = Init::Supplied(start.map_err(|error| Error::Data(format!("--init: {error}")))?);
         }
         let affinities = match prepared.graph {
@@ -85,35 +85,9 @@ impl Request {
     }
 }
 
-/// The coordinates in an earlier map, or in a file of just as many columns, for the rows that are mapped.
-fn read_start(path: &Path, prepared: &Prepared, dims: usize, runner: &Runner) -> Result<Matrix<'static>> {
-    let table = runner.install(|| cauchymap_io::read(&[path], &ReadOptions::default()))?;
-    let numbers = |column: &Column| Some(column.numbers().filter(|_| !column.names_rows)?.iter().collect());
-    let named =
-        (0..dims).map(|axis| numbers(&table.columns[table.position(&coordinate_name(axis))?])).collect();
-    let axes: Vec<Vec<f64>> = match (&table.block, named) {
-        (_, Some(named)) => named,
-        (Some(block), _) => (0..block.columns).map(|axis| block.column(axis)).collect(),
-        _ => table.columns.iter().filter_map(numbers).collect(),
-    };
-    let (found, needed) = ((table.rows, axes.len()), (prepared.table.rows, dims));
-    if found != needed {
-        let (path, (rows, columns)) = (path.display(), found);
-        return Err(Error::Data(format!(
-            "{path} has {rows} rows of {columns} numbers; give {} rows of {dims}",
-            needed.0
-        )));
-    }
-    let mut values = Vec::new();
-    for row in prepared.mapped_rows() {
-        if let Some(axis) = axes.iter().position(|axis| !axis[row].is_finite()) {
-            let (value, place) = (axes[axis][row], table.place(row));
-            return Err(Error::Data(format!(
-                "coordinate {} is {value} at {place}; give every row a place",
-                axis + 1
-            )));
-        }
-        values.extend(axes.iter().map(|axis| axis[row]));
-    }
-    Ok(Matrix::dense(values, prepared.matrix.rows(), dims)?)
+/// The coordinates in an earlier map, for the rows that are mapped.
+fn read_start(path: &Path, prepared: &Prepared, runner: &Runner) -> Result<Matrix<'static>> {
+    let (values, _) = runner.install(|| MapFile::read(path, &[]))?.coordinates(prepared)?;
+    let (rows, count) = (prepared.matrix.rows(), values.len());
+    Ok(Matrix::dense(values, rows, count / rows.max(1))?)
 }
