@@ -17,11 +17,14 @@ __all__ = [
     "check_finite", "command", "cores", "defaults", "fit", "fit_affinities", "load", "model_from_bytes",
     "neighbors_needed", "prepare", "score",
     "aligned", "are_classes", "draw", "page", "write_whole",
+    "neighbors_needed", "outliers", "prepare", "principal_axes", "project",
+    "aligned", "are_classes", "draw", "write_whole",
 ]  # fmt: skip
 
 _Settings: TypeAlias = dict[str, Any]
 _Unpacked: TypeAlias = tuple[Any, ...]
 _Classes: TypeAlias = NDArray[np.int64] | None
+_Axes: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float32], NDArray[np.float64]]
 
 VERSION: str
 METRICS: list[str]
@@ -46,6 +49,11 @@ def fit(data: Packed, labels: _Classes, settings: _Settings, watcher: Watcher) -
 def fit_affinities(
     affinities: Affinities, labels: _Classes, settings: _Settings, watcher: Watcher
 ) -> Map: ...
+def outliers(
+    data: Packed | Neighbors, count: int, settings: _Settings, watcher: Watcher
+) -> list[NDArray[np.float64]]: ...
+def principal_axes(data: Packed, components: int, watcher: Watcher) -> _Axes: ...
+def project(data: Packed, pca: _Axes, watcher: Watcher) -> _Unpacked: ...
 def prepare(source: Source, choices: dict[str, Any], watcher: Watcher) -> tuple[Preparation, Prepared]: ...
 def load(path: str | os.PathLike[str]) -> Model: ...
 def model_from_bytes(bytes: bytes) -> Model: ...
@@ -58,6 +66,7 @@ class Map:
     perplexity: float | None
     recall: float | None
     bandwidths: NDArray[np.float64] | None
+    dimensions: NDArray[np.float64] | None
     plan: str
     notes: list[str]
     model: Model | None

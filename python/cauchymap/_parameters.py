@@ -28,8 +28,14 @@ _PASSED_ON = (
     "early_momentum",
     "momentum",
     "gains",
+    "preset",
+    "dof",
+    "intrinsic",
+    "density_weight",
+    "exaggeration",
+    "schedule",
 )
-_TRANSLATED = ("perplexity", "learning_rate", "n_iter_without_progress", "method", "init", "random_state")
+_TRANSLATED = ("perplexity", "learning_rate", "n_iter_without_progress", "method", "init", "random_state", "symmetric")
 
 
 def settings_from(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,7 +49,8 @@ def settings_from(params: Mapping[str, Any]) -> dict[str, Any]:
     settings = {name: params[name] for name in _PASSED_ON} | {
         "dims": params["n_components"],
         "max_memory": params["max_memory"],
-        "perplexity": _unless_auto(params["perplexity"]),
+        "algorithm": _algorithm(params),
+        "perplexity": _perplexities(params["perplexity"]),
         "learning_rate": _unless_auto(params["learning_rate"]),
         "n_iter_without_progress": max(patience, 0),
         "method": _METHODS[method],
@@ -58,7 +65,8 @@ def recorded(params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that a model file keeps: those that shape the map and are a plain number or name."""
     kept = [*_PASSED_ON, *_TRANSLATED]
     plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in params.items()}
-    return {name: value for name, value in plain.items() if name in kept and _is_plain(value)}
+    several = {"perplexity": _perplexities(plain["perplexity"])} if np.ndim(plain.get("perplexity", 0)) else {}
+    return {name: value for name, value in plain.items() if name in kept and _is_plain(value)} | several
 
 
 def _is_plain(value: object) -> bool:
@@ -80,6 +88,33 @@ def threads_for(n_jobs: int | None) -> int:
     valid = isinstance(n_jobs, Integral) and n_jobs != 0
     _require("n_jobs", n_jobs, valid, "a number of threads, or None or -1 for all cores")
     return n_jobs if n_jobs > 0 else max(_native.cores() + 1 + n_jobs, 1)
+
+
+def components_from(n_components: int) -> int:
+    _require("n_components", n_components, _at_least(n_components, 1), "a whole number, 1 or more")
+    return n_components
+
+
+def neighbors_from(n_neighbors: int) -> int:
+    _require("n_neighbors", n_neighbors, _at_least(n_neighbors, 2), "a whole number, 2 or more")
+    return min(n_neighbors, 2**32)
+
+
+def _algorithm(params: Mapping[str, Any]) -> str:
+    if "symmetric" not in params:
+        return "tsne"
+    symmetric = params["symmetric"]
+    _require("symmetric", symmetric, isinstance(symmetric, bool | np.bool_), "True or False")
+    return "symmetric-sne" if symmetric else "sne"
+
+
+def _perplexities(perplexity: Any) -> list[float]:
+    if _unless_auto(perplexity) is None:
+        return []
+    several = list(perplexity) if isinstance(perplexity, list | tuple) or np.ndim(perplexity) == 1 else [perplexity]
+    valid = bool(several) and all(isinstance(one, Real) for one in several)
+    _require("perplexity", perplexity, valid, "a number, a list of numbers or 'auto'")
+    return [float(one) for one in several]
 
 
 def _require(name: str, value: object, valid: bool, wanted: str) -> None:

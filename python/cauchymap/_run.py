@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from cauchymap import _labels, _native
-from cauchymap._arrays import pack
+from cauchymap._arrays import Packed, pack
 from cauchymap._metrics import Search
 from cauchymap._origin import Origin, validated
-from cauchymap._parameters import DEFAULTS, settings_from
-from cauchymap._prepare import Prepared
+from cauchymap._parameters import DEFAULTS, neighbors_from, settings_from
+from cauchymap._prepare import Prepared, restore_rows
 from cauchymap._stages import Affinities, Neighbors
 from cauchymap._watch import Watcher
 
@@ -70,13 +70,26 @@ class Run:
     def descent(self) -> _native.Descent:
         return _native.Descent(self.affinities()._native, self._settings, self._watcher)
 
-    def _neighbors_by_scikit_learn(self) -> Neighbors:
+    def outliers(self, n_neighbors: int) -> list[NDArray[np.float64]]:
+        """The score and the intrinsic dimension of each row."""
+        count = neighbors_from(n_neighbors)
+        data: Packed | _native.Neighbors
+        if self._stage is not None:
+            data = self.neighbors()._native
+        elif "metric" in self._settings:
+            data = pack(self._matrix)
+        else:
+            data = self._neighbors_by_scikit_learn(min(count, self._matrix.shape[0] - 1))._native
+        found = _native.outliers(data, count, self._settings, self._watcher)
+        return [restore_rows(figures, self._origin.empty_rows) for figures in found]
+
+    def _neighbors_by_scikit_learn(self, count: int | None = None) -> Neighbors:
         matrix, metric = self._matrix, self._params["metric"]
         if self._params["pca"] is not None:
             raise ValueError("pca needs a metric with a native path; put a PCA before TSNE in a pipeline")
         # The one metric that takes NaN leaves no features for a start.
         features = None if metric == "nan_euclidean" and np.isnan(matrix.sum()) else pack(matrix)
-        count = _native.neighbors_needed(features or pack(np.zeros((matrix.shape[0], 1))), self._settings)
+        count = count or _native.neighbors_needed(features or pack(np.zeros((matrix.shape[0], 1))), self._settings)
         search = Search(matrix, metric, self._params["metric_params"], count)
         self._origin = replace(self._origin, search=search)
         graph, settings = search.graph(None, self._watcher), self._settings | {"metric": "precomputed"}

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+import cauchymap
 from cauchymap import _labels, _native
 from cauchymap._arrays import Embedding, Matrix, conversion, pack
 from cauchymap._frames import paths_in, source_from
@@ -49,8 +51,8 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ----------
     n_components : int, default=2
         The dimensions of the map. More than 3 selects the exact method.
-    perplexity : float or "auto", default="auto"
-        About how many neighbours each row attends to. "auto" is 30, lowered for few rows.
+    perplexity : float, list of float or "auto", default="auto"
+        About how many neighbours each row attends to. "auto" is 30, lowered for few rows. Several are mixed.
     early_exaggeration : float, default=12.0
         The factor on attraction in the early steps. 1 turns it off.
     learning_rate : float or "auto", default="auto"
@@ -79,6 +81,18 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The coarseness of the fast method, from 0 to 1. Lower is slower and more accurate.
     n_jobs : int, optional
         The number of threads; all cores if not given. It never changes the result.
+    preset : "local" or "global", default="local"
+        "global" keeps more of the layout at large, by adding a perplexity of a twentieth of the rows.
+    dof : float, default=1.0
+        The kernel's tail. Lower is heavier, and parts finer clusters.
+    exaggeration : float, default=1.0
+        The factor on attraction after the early steps. Higher gives tighter clusters.
+    intrinsic : bool, default=False
+        Intrinsic t-SNE, which keeps outliers apart in many dimensions.
+    density_weight : float, default=0.0
+        den-SNE's weight on keeping each cluster's spread. 0.1 is usual.
+    schedule : "fast", "classic" or "spectral", optional
+        The kind of schedule; by default, the one that `learning_rate` implies.
     pca : int, optional
         Reduce the features to this many principal components first.
     recall : float, default=0.9
@@ -113,11 +127,13 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     feature_names_in_ : ndarray of str
         Their names, if X is a data frame whose names are all strings.
     perplexity_ : float or None
-        The perplexity that was used. None for supplied affinities, as are the next two.
+        The perplexity that was used, or the smallest of them. None for supplied affinities, as are the next two.
     recall_ : float or None
         The share of the true neighbours that the search found, measured on a sample.
     bandwidths_ : ndarray of shape (n_samples,) or None
         The standard deviation of each row's Gaussian, in units of distance.
+    intrinsic_dimensions_ : ndarray of shape (n_samples,) or None
+        With `intrinsic`, the dimension of the data around each row.
     classes_ : ndarray
         The labels that `place` chooses from, if `y` was a column of classes.
     notes_ : list of str
@@ -139,13 +155,14 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     embedding_: Embedding
     bandwidths_: NDArray[np.float64] | None
+    intrinsic_dimensions_: NDArray[np.float64] | None
     classes_: NDArray[Any]
 
     def __init__(
         self,
         n_components: int = DEFAULTS["dims"],
         *,
-        perplexity: float | Literal["auto"] = "auto",
+        perplexity: float | Sequence[float] | Literal["auto"] = "auto",
         early_exaggeration: float = DEFAULTS["early_exaggeration"],
         learning_rate: float | Literal["auto"] = "auto",
         max_iter: int | None = None,
@@ -159,6 +176,12 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         method: Literal["barnes_hut", "fast", "exact"] = "barnes_hut",
         angle: float = DEFAULTS["angle"],
         n_jobs: int | None = None,
+        preset: Literal["local", "global"] = DEFAULTS["preset"],
+        dof: float = DEFAULTS["dof"],
+        exaggeration: float = DEFAULTS["exaggeration"],
+        intrinsic: bool = False,
+        density_weight: float = DEFAULTS["density_weight"],
+        schedule: Literal["fast", "classic", "spectral"] | None = None,
         pca: int | None = None,
         recall: float = DEFAULTS["recall"],
         early_steps: int | None = None,
@@ -184,6 +207,12 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.method = method
         self.angle = angle
         self.n_jobs = n_jobs
+        self.preset = preset
+        self.dof = dof
+        self.exaggeration = exaggeration
+        self.intrinsic = intrinsic
+        self.density_weight = density_weight
+        self.schedule = schedule
         self.pca = pca
         self.recall = recall
         self.early_steps = early_steps
@@ -223,6 +252,8 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.perplexity_, self.notes_, self.seconds_ = result.perplexity, watcher.notes, watcher.seconds
         if result.bandwidths is not None:
             self.bandwidths_ = restore_rows(result.bandwidths, origin.empty_rows)
+        if result.dimensions is not None:
+            self.intrinsic_dimensions_ = restore_rows(result.dimensions, origin.empty_rows)
         if self.verbose:
             print(f"[t-SNE] {len(self.embedding_)} rows, {result.plan}")
             print(f"[t-SNE] KL divergence after {self.n_iter_} iterations: {self.kl_divergence_:f}")
@@ -323,7 +354,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.kl_divergence_ = about.get("kl")
         self.n_iter_ = about.get("steps")
         self.recall_ = about.get("recall")
-        self.bandwidths_ = None
+        self.bandwidths_ = self.intrinsic_dimensions_ = None
         automatic = max(len(embedding) / self.early_exaggeration / 4, 50.0)
         self.learning_rate_ = automatic if self.learning_rate in ("auto", None) else self.learning_rate
         self.n_features_in_ = origin.columns
@@ -361,8 +392,10 @@ def load(path: str | os.PathLike[str]) -> TSNE:
     model = _native.load(path)
     description, embedding = model.description(), model.embedding()
     about, (metric, perplexity, pca) = json.loads(description["about"]), model.settings()
-    tsne = TSNE(embedding.shape[1], perplexity=perplexity, metric=metric or "precomputed", pca=pca)
-    tsne.set_params(**recorded(about.get("parameters", {})))
+    parameters = recorded(about.get("parameters", {}))
+    kind: type[TSNE] = cauchymap.SNE if "symmetric" in parameters else TSNE
+    tsne = kind(embedding.shape[1], perplexity=perplexity, metric=metric or "precomputed", pca=pca)
+    vars(tsne).update(parameters)
     names = description["feature_names"]
     origin = Origin(
         len(names) or model.columns, names, empty_rows=np.array(about.get("empty_rows", []), np.intp)

@@ -88,8 +88,10 @@ impl Account {
         self.tell(format!("settings: {plan}"));
         plan.notes.iter().for_each(|note| self.tell(format!("note: {note}")));
         self.record(json!({
+            "algorithm": plan.algorithm.name(),
             "dims": plan.dims,
             "perplexity": plan.perplexity,
+            "perplexities": plan.scales.iter().map(|scale| scale.perplexity).collect::<Vec<_>>(),
             "neighbors": plan.neighbors,
             "metric": plan.metric.map_or("precomputed", |metric| metric.name()),
             "method": plan.method.name(),

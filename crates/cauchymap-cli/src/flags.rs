@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use cauchymap::{Init, Input, Matrix, Method, Metric, Options, Runner};
+use cauchymap::{Algorithm, Init, Input, Matrix, Method, Metric, Options, Preset, Regime, Runner};
 use cauchymap_io::{Error, Fill, Graph, PrepareOptions, ReadOptions, Recipe, Result, Scale, Table};
 use clap::Args;
 
@@ -198,16 +198,23 @@ fn with_default<T: std::fmt::Debug>(help: &str, default: fn(Options) -> T) -> St
 #[derive(Args)]
 #[command(next_help_heading = "The map")]
 pub struct Engine {
-    /// About how many neighbours each row attends to [default: 30, lowered for few rows]
-    #[arg(long, value_name = "P")]
-    perplexity: Option<Auto>,
+    /// tsne, sne, symmetric-sne or pca [default: tsne]
+    #[arg(long, value_name = "NAME")]
+    algorithm: Option<Algorithm>,
+    /// About how many neighbours each row attends to. A list such as 30,300 is mixed in one map, or swept by
+    /// `sweep` [default: 30, lowered for few rows]
+    #[arg(long, value_name = "P", value_delimiter = ',')]
+    perplexity: Vec<Auto>,
+    /// local, or global to keep more of the layout at large [default: local]
+    #[arg(long, value_name = "NAME")]
+    preset: Option<Preset>,
     #[arg(long, value_name = "D", alias = "n-components", help = with_default("The map's dimensions", |o| o.dims))]
     dims: Option<usize>,
     #[arg(long, value_name = "M")]
     #[arg(help = format!("{}; or precomputed, for a square table of distances", Metric::NAMES.join(", ")))]
     metric: Option<Comparison>,
-    #[arg(long, value_name = "S", alias = "random-state", help = with_default("The random seed", |o| o.seed))]
-    seed: Option<u64>,
+    #[arg(long, value_name = "S", alias = "random-state", value_delimiter = ',', help = with_default("The random seed", |o| o.seed))]
+    seed: Vec<u64>,
     /// Where the points begin: pca, random, spectral, or a file of coordinates such as an earlier map
     #[arg(long, value_name = "START")]
     init: Option<PathBuf>,
@@ -226,6 +233,19 @@ pub struct Engine {
     /// The steps with that factor
     #[arg(long, value_name = "N")]
     early_steps: Option<usize>,
+    #[arg(long, value_name = "F", help = with_default("The factor afterwards; higher gives tighter clusters", |o| o.exaggeration))]
+    exaggeration: Option<f64>,
+    #[arg(long, value_name = "A", help = with_default("The kernel's tail; lower is heavier, and parts finer clusters", |o| o.dof))]
+    dof: Option<f64>,
+    /// Intrinsic t-SNE, which keeps outliers apart in many dimensions
+    #[arg(long)]
+    intrinsic: bool,
+    /// den-SNE: the weight on keeping each cluster's spread, such as 0.1
+    #[arg(long, value_name = "W")]
+    density_weight: Option<f64>,
+    /// fast, classic or spectral [default: fast]
+    #[arg(long, value_name = "NAME")]
+    schedule: Option<Regime>,
     /// The most steps to take
     #[arg(long, value_name = "N")]
     max_iter: Option<usize>,
@@ -262,6 +282,14 @@ impl Engine {
         self.metric.and_then(|comparison| comparison.0)
     }
 
+    pub fn perplexities(&self) -> Vec<f64> {
+        self.perplexity.iter().filter_map(|perplexity| perplexity.0).collect()
+    }
+
+    pub fn seeds(&self) -> &[u64] {
+        &self.seed
+    }
+
     pub fn is_precomputed(&self) -> bool {
         matches!(self.metric, Some(Comparison(None)))
     }
@@ -278,8 +306,15 @@ impl Engine {
     pub fn options(&self) -> Result<Options> {
         let (usual, classic) = (Options::default(), &self.classic);
         let options = Options {
+            algorithm: self.algorithm.unwrap_or(usual.algorithm),
             dims: self.dims.unwrap_or(usual.dims),
-            perplexity: None,
+            perplexity: Vec::new(),
+            preset: self.preset.unwrap_or(usual.preset),
+            dof: self.dof.unwrap_or(usual.dof),
+            intrinsic: self.intrinsic,
+            density_weight: self.density_weight.unwrap_or(usual.density_weight),
+            exaggeration: self.exaggeration.unwrap_or(usual.exaggeration),
+            schedule: self.schedule,
             metric: self.metric().unwrap_or(usual.metric),
             pca: self.pca,
             recall: self.recall.unwrap_or(usual.recall),
@@ -295,7 +330,7 @@ impl Engine {
             gains: classic.gains,
             n_iter_without_progress: classic.n_iter_without_progress.unwrap_or(usual.n_iter_without_progress),
             min_grad_norm: classic.min_grad_norm.unwrap_or(usual.min_grad_norm),
-            seed: self.seed.unwrap_or(usual.seed),
+            seed: self.seeds().first().copied().unwrap_or(usual.seed),
             max_memory: None,
         };
         options.plan(Input::Features(&Matrix::dense(vec![0.0f32, 1.0], 2, 1)?)).map_err(misuse)?;
@@ -305,7 +340,7 @@ impl Engine {
                 "--init is {path}, which is no file; give a file or one of {names}"
             )));
         }
-        Ok(Options { perplexity: self.perplexity.and_then(|p| p.0), max_memory: self.max_memory, ..options })
+        Ok(Options { perplexity: self.perplexities(), max_memory: self.max_memory, ..options })
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Map {
     bandwidths: Option<Py<PyArray1<f64>>>,
     plan: String,
     notes: Vec<String>,
+    dimensions: Option<Py<PyArray1<f64>>>,
     model: Option<Py<Model>>,
 }
 
@@ -40,7 +41,9 @@ impl Map {
             let labels = slice(&labels)?.iter().map(|&class| class.try_into().ok()).collect();
             model = model.map(|model| model.with_labels(labels)).transpose()?;
         }
+        let dimensions = map.affinities.and_then(|affinities| affinities.intrinsic_dimensions());
         Ok(Self {
+            dimensions: dimensions.map(|dimensions| dimensions.into_pyarray(py).unbind()),
             embedding: embedding(py, map.coordinates, map.plan.dims)?.unbind(),
             kl: map.kl,
             steps: map.steps,

@@ -1,5 +1,6 @@
 //! Fields read from a dictionary, with errors that name the key.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use pyo3::conversion::FromPyObjectOwned;
@@ -29,10 +30,13 @@ impl<'py> Keywords<'py> {
     }
 
     /// One of an enum's names.
-    pub fn choice<T: FromStr<Err = String>>(&self, key: &str) -> PyResult<Option<T>> {
+    pub fn choice<T: FromStr<Err: Display>>(&self, key: &str) -> PyResult<Option<T>> {
         let mut name = None::<String>;
         self.read(key, NAME, &mut name)?;
-        name.map(|name| name.parse().map_err(|problem| invalid(key, problem))).transpose()
+        // The core's errors begin with the option's name.
+        let refused =
+            |problem: T::Err| invalid(key, problem.to_string().trim_start_matches(key).trim_start());
+        name.map(|name| name.parse().map_err(refused)).transpose()
     }
 }
 

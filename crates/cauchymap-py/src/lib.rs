@@ -4,6 +4,7 @@ mod arrays;
 mod errors;
 mod fit;
 mod keywords;
+mod methods;
 mod model;
 mod options;
 mod page;
@@ -23,6 +24,7 @@ mod _native {
     use crate::{
         arrays::check_finite,
         fit::{Map, fit, fit_affinities},
+        methods::{outliers, principal_axes, project},
         model::{Model, load, model_from_bytes},
         options::{defaults, neighbors_needed},
         prepare::{Preparation, Prepared, prepare},

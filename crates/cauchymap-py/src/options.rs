@@ -41,16 +41,22 @@ impl<'py> FromPyObject<'_, 'py> for Settings {
         let mut options = Options::default();
         read!(given, WHOLE => options: dims, pca, early_steps, max_iter, n_iter_without_progress, seed, max_memory);
         read!(given, NUMBER => options: recall, angle, early_exaggeration, early_momentum, momentum, min_grad_norm);
-        read!(given, "a number or 'auto'" => options: perplexity, learning_rate);
-        read!(given, TRUTH => options: gains);
-        let (mut metric, mut method) = (options.metric.name().to_owned(), options.method.name().to_owned());
+        read!(given, NUMBER => options: dof, density_weight, exaggeration);
+        read!(given, "a number or 'auto'" => options: learning_rate);
+        read!(given, "numbers" => options: perplexity);
+        read!(given, TRUTH => options: gains, intrinsic);
+        options.algorithm = given.choice("algorithm")?.unwrap_or(options.algorithm);
+        options.preset = given.choice("preset")?.unwrap_or(options.preset);
+        options.method = given.choice("method")?.unwrap_or(options.method);
+        options.schedule = given.choice("schedule")?;
+        let mut metric = options.metric.name().to_owned();
         given.read("metric", NAME, &mut metric)?;
-        given.read("method", NAME, &mut method)?;
+
         let precomputed = metric == "precomputed";
         if !precomputed {
             options.metric = metric.parse()?;
         }
-        options.method = method.parse()?;
+
         if let Some(init) = given.0.get_item("init")? {
             options.init = read_init(&init)?;
         }
@@ -68,12 +74,15 @@ pub fn defaults(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         };
     }
     write!(dims, recall, angle, early_exaggeration, n_iter_without_progress, min_grad_norm, seed);
-    write!(metric.name(), init.name());
+    write!(dof, density_weight, exaggeration, metric.name(), init.name(), preset.name());
+    all.set_item("outlier_neighbors", cauchymap::Outliers::NEIGHBORS)?;
     Ok(all)
 }
 
 /// Checks the settings against rows of features, and gives the neighbours that each row needs.
 #[pyfunction]
 pub fn neighbors_needed(py: Python, features: Packed, settings: Settings) -> Result<usize> {
-    Ok(settings.options.plan(Input::Features(&features.matrix(py)?))?.neighbors)
+    // Only the native search can thin a large perplexity, and an exact one thins none.
+    let options = Options { recall: 1.0, ..settings.options };
+    Ok(options.plan(Input::Features(&features.matrix(py)?))?.neighbors)
 }

@@ -27,7 +27,7 @@ pub fn after_search(settings: Settings) -> Options {
 
 #[pyclass(frozen, module = "cauchymap._native")]
 pub struct Neighbors {
-    inner: cauchymap::Neighbors,
+    pub inner: cauchymap::Neighbors,
     features: Option<Arc<Features>>,
 }
 
@@ -108,8 +108,7 @@ impl Affinities {
                 true => cauchymap::Neighbors::search(input, &plan, runner)?,
                 false => found.clone(),
             };
-            let inner =
-                cauchymap::Affinities::calibrate(nearest, plan.perplexity.unwrap_or_default(), runner)?;
+            let inner = cauchymap::Affinities::calibrate(nearest, &plan, runner)?;
             Ok(Self { inner: Arc::new(inner), features: neighbors.features.clone(), notes: plan.notes })
         })
     }

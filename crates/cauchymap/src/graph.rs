@@ -119,6 +119,21 @@ impl Graph {
         whole
     }
 
+    /// Graphs over the same rows, each row's edges one graph after another.
+    pub fn side_by_side(parts: &[&Self]) -> Self {
+        let length = |row: usize| parts.iter().map(|part| part.row(row).0.len()).sum();
+        let mut whole = Self::with_lengths((0..parts[0].rows()).map(length));
+        whole.blocks(parts[0].tasks()).into_par_iter().for_each(|block| {
+            let mut at = 0;
+            for (ends, values) in block.rows.flat_map(|row| parts.iter().map(move |part| part.row(row))) {
+                block.ends[at..][..ends.len()].copy_from_slice(ends);
+                block.values[at..][..ends.len()].copy_from_slice(values);
+                at += ends.len();
+            }
+        });
+        whole
+    }
+
     /// The graph as a square sparse matrix in the caller's row order, its values times `unit`.
     pub fn to_matrix(&self, order: &[u32], unit: f64) -> Result<Matrix<'static>> {
         let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());

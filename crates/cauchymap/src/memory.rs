@@ -9,7 +9,7 @@ use crate::plan::{Input, Plan};
 /// The peak memory of a plan in bytes: the input, the edges, and the largest stage beside them.
 pub(crate) fn estimate(plan: &Plan, input: Input) -> u64 {
     let (rows, dims) = (plan.rows as f64, plan.dims as f64);
-    let edges = rows * plan.neighbors as f64;
+    let edges = rows * (plan.neighbors + plan.far_edges()) as f64;
     let bytes = |matrix: &Matrix| {
         let value = if matches!(matrix.values(), Values::F32(_)) { 4.0 } else { 8.0 };
         matrix.stored() as f64 * (value + if matrix.pattern().is_some() { 4.0 } else { 0.0 })
@@ -38,7 +38,9 @@ pub(crate) fn estimate(plan: &Plan, input: Input) -> u64 {
         (Method::Fast, None) => 5.0 * edges.max(90.0 * rows) + 1.5 * edges,
     };
     let start = if plan.init == Init::Spectral { 24.0 * edges + 400.0 * rows } else { 0.0 };
-    let descent = forces + rows * (32.0 + 28.0 * dims);
+    // Far edges are copied in among the near ones, and den-SNE lays all edges out a second time.
+    let copies = if plan.far_edges() > 0 || plan.density_weight > 0.0 { 7.0 * edges } else { 0.0 };
+    let descent = forces + copies + rows * (44.0 + 28.0 * dims);
     (held + 8.0 * edges + index.max(start).max(descent)) as u64
 }
 

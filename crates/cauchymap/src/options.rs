@@ -33,6 +33,47 @@ macro_rules! named_choices {
 }
 pub(crate) use named_choices;
 
+/// Which kind of map is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Algorithm {
+    /// A heavy-tailed kernel on the map, and one normaliser.
+    #[default]
+    Tsne,
+    /// A Gaussian kernel, and a normaliser for each row.
+    Sne,
+    /// A Gaussian kernel, and one normaliser.
+    SymmetricSne,
+    /// The first principal components, for comparison.
+    Pca,
+}
+
+named_choices!(Algorithm, "algorithm": Tsne = "tsne", Sne = "sne", SymmetricSne = "symmetric-sne", Pca = "pca");
+
+/// What the map should keep most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Preset {
+    /// Each row's nearest rows.
+    #[default]
+    Local,
+    /// More of the layout at large: a second perplexity of a twentieth of the rows is added.
+    Global,
+}
+
+named_choices!(Preset, "preset": Local = "local", Global = "global");
+
+/// A kind of schedule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Regime {
+    /// A few hundred preconditioned steps.
+    Fast,
+    /// Gradient descent with momentum and gains, as in scikit-learn.
+    Classic,
+    /// Plain descent under an exaggeration so high that it is power iteration on the graph's Laplacian.
+    Spectral,
+}
+
+named_choices!(Regime, "schedule": Fast = "fast", Classic = "classic", Spectral = "spectral");
+
 /// How the forces are computed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Method {
@@ -64,10 +105,20 @@ named_choices!(Init, "init": Pca = "pca", Random = "random", Spectral = "spectra
 /// The settings of a run. Names and units are scikit-learn's wherever it has the setting.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Options {
+    /// Which kind of map is made.
+    pub algorithm: Algorithm,
     /// The dimensions of the map: 2. More than 3 selects the exact method.
     pub dims: usize,
-    /// About how many neighbours each row attends to. `None` is 30, lowered for few rows.
-    pub perplexity: Option<f64>,
+    /// About how many neighbours each row attends to. Several are mixed; an empty list is 30, lowered for few rows.
+    pub perplexity: Vec<f64>,
+    /// What the map should keep most.
+    pub preset: Preset,
+    /// The weight a of t-SNE's kernel (1 + e²/a)^(−a): 1. Lower has heavier tails, and parts finer clusters.
+    pub dof: f64,
+    /// Intrinsic t-SNE, which keeps outliers apart in many dimensions.
+    pub intrinsic: bool,
+    /// den-SNE's weight on keeping each row's local spread: 0, which is off. 0.1 is usual.
+    pub density_weight: f64,
     /// How rows of features are compared.
     pub metric: Metric,
     /// Reduce the features to this many principal components first.
@@ -85,7 +136,11 @@ pub struct Options {
     pub early_exaggeration: f64,
     /// The number of early steps. `None` is the schedule's own.
     pub early_steps: Option<usize>,
-    /// `None` runs the fast schedule; a number runs the classic one at that rate.
+    /// The factor on attraction after the early steps: 1. Higher gives tighter clusters.
+    pub exaggeration: f64,
+    /// The kind of schedule. `None` is the classic one if there is a `learning_rate`, and else the fast one.
+    pub schedule: Option<Regime>,
+    /// The rate of the classic schedule. `None` is the one that scikit-learn would choose.
     pub learning_rate: Option<f64>,
     /// The steps of the classic schedule (`None` is 1000). The fast one is only shortened to it.
     pub max_iter: Option<usize>,
@@ -108,8 +163,13 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            algorithm: Algorithm::default(),
             dims: 2,
-            perplexity: None,
+            perplexity: Vec::new(),
+            preset: Preset::default(),
+            dof: 1.0,
+            intrinsic: false,
+            density_weight: 0.0,
             metric: Metric::default(),
             pca: None,
             recall: 0.9,
@@ -118,6 +178,8 @@ impl Default for Options {
             init: Init::default(),
             early_exaggeration: 12.0,
             early_steps: None,
+            exaggeration: 1.0,
+            schedule: None,
             learning_rate: None,
             max_iter: None,
             early_momentum: None,

@@ -6,7 +6,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result, ensure};
-use crate::graph::stretches;
+use crate::graph::{rearranged, stretches};
 use crate::matrix::{Matrix, Values};
 use crate::metric::Metric;
 use crate::rows::{Dense, Frame, Rows};
@@ -15,6 +15,7 @@ use crate::sampling::{normal, quantile, sample};
 use crate::simd::*;
 
 const ROWS_A_TASK: usize = 256;
+const SKETCHED_ROWS: usize = 8192;
 
 /// The leading principal axes of a matrix.
 ///
@@ -128,7 +129,19 @@ impl Axes {
 
     /// Axes that suit most rows, quickly: from a sample whose far rows are pulled in.
     pub fn sketch(matrix: &Matrix, frame: &Frame, components: usize, job: &Job) -> Result<Self> {
-        let mut rows = frame.apply(matrix, &sample(matrix.rows(), 8192, 1), job)?;
+        Self::sketch_of(matrix, frame, &sample(matrix.rows(), SKETCHED_ROWS, 1), components, job)
+    }
+
+    /// The same for some of the rows.
+    pub fn sketch_of(
+        matrix: &Matrix,
+        frame: &Frame,
+        chosen: &[u32],
+        components: usize,
+        job: &Job,
+    ) -> Result<Self> {
+        let mut rows =
+            frame.apply(matrix, &rearranged(chosen, 1, &sample(chosen.len(), SKETCHED_ROWS, 1)), job)?;
         let length = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>().sqrt();
         let lengths: Vec<f32> = (0..rows.len()).map(|row| length(rows.values_mut(row))).collect();
         let mut positive: Vec<f32> = lengths.iter().copied().filter(|&length| length > 0.0).collect();

@@ -5,7 +5,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use crate::descent::Descent;
@@ -183,14 +183,19 @@ impl<'a> Runner<'a> {
 /// What the tasks of one stage share: the instruction set, the progress and the wish to stop.
 pub(crate) struct Job {
     pub level: Level,
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     done: AtomicU64,
     total: AtomicU64,
 }
 
 impl Job {
     pub fn new(level: Level) -> Self {
-        Self { level, cancelled: false.into(), done: 0.into(), total: 0.into() }
+        Self { level, cancelled: Arc::default(), done: 0.into(), total: 0.into() }
+    }
+
+    /// A job that stops with this one, and whose progress is not shown.
+    pub fn aside(&self) -> Self {
+        Self { cancelled: Arc::clone(&self.cancelled), ..Self::new(self.level) }
     }
 
     pub fn check(&self) -> Result<()> {

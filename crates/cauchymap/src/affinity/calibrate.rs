@@ -12,22 +12,37 @@ pub(crate) struct RowScale {
     pub bandwidth: f32,
     /// The mean distance to the neighbours, weighted by their affinity.
     pub reach: f32,
+    /// The mean squared distance, weighted likewise.
+    pub moment: f32,
+    /// The intrinsic dimension, where the affinities are intrinsic.
+    pub dimension: f32,
 }
 
 pub(crate) struct Calibrator {
     perplexity: f32,
     excess: Vec<f32>,
     weights: Vec<f32>,
+    counts: Vec<f32>,
 }
 
 impl Calibrator {
     pub fn new(perplexity: f64) -> Self {
-        Self { perplexity: perplexity as f32, excess: Vec::new(), weights: Vec::new() }
+        Self { perplexity: perplexity as f32, excess: Vec::new(), weights: Vec::new(), counts: Vec::new() }
     }
 
-    /// Replaces a row's distances with its affinities, which sum to 1.
+    /// Replaces a row's distances with its affinities, which sum to 1. Each distance stands for as many rows as
+    /// its count says; with no `counts`, for one.
+    pub fn weigh(&mut self, level: Level, row: &mut [f32], counts: &[f32]) -> RowScale {
+        self.counts.clear();
+        self.counts.extend_from_slice(counts);
+        self.counts.resize(row.len(), 1.0);
+        self.counts.resize(row.len().next_multiple_of(LANES), 0.0);
+        let total = if counts.is_empty() { row.len() as f32 } else { counts.iter().sum() };
+        dispatch!(level, simd => self.apply(simd, row, total))
+    }
+
     #[inline(always)]
-    pub fn apply<S: Simd>(&mut self, simd: S, row: &mut [f32]) -> RowScale {
+    fn apply<S: Simd>(&mut self, simd: S, row: &mut [f32], count: f32) -> RowScale {
         if row.is_empty() {
             return RowScale::default();
         }
@@ -36,21 +51,23 @@ impl Calibrator {
             // Ties alone reach the perplexity, so they share everything.
             self.weights.iter_mut().zip(&*row).for_each(|(weight, &d)| *weight = f32::from(d == nearest));
             (0.0, tied as f32)
-        } else if row.len() as f32 <= self.perplexity {
-            self.weights.fill(1.0);
-            (f32::INFINITY, row.len() as f32)
+        } else if count <= self.perplexity {
+            self.weights.copy_from_slice(&self.counts);
+            (f32::INFINITY, count)
         } else {
             let (beta, total) = self.solve(simd);
             (unit / (2.0 * beta).sqrt(), total)
         };
-        let mut reach = f32x8::splat(simd, 0.0);
+        let [mut reach, mut moment] = [f32x8::splat(simd, 0.0); 2];
         for (distances, weights) in row.chunks(LANES).zip(self.weights.chunks_exact_mut(LANES)) {
             let affinities = f32x8::from_slice(simd, weights) * (1.0 / total);
-            reach = affinities.mul_add(load_or::<S, f32x8<S>>(simd, distances, 0.0), reach);
+            let distances: f32x8<S> = load_or(simd, distances, 0.0);
+            (reach, moment) =
+                (affinities.mul_add(distances, reach), (affinities * distances).mul_add(distances, moment));
             affinities.store_slice(weights);
         }
         row.copy_from_slice(&self.weights[..row.len()]);
-        RowScale { bandwidth, reach: reach.reduce_sum() }
+        RowScale { bandwidth, reach: reach.reduce_sum(), moment: moment.reduce_sum(), dimension: f32::NAN }
     }
 
     /// Stores (d² − nearest²)/unit², with a unit that makes the typical one 1, so that scale cannot matter.
@@ -98,10 +115,10 @@ impl Calibrator {
         loop {
             let beta = log_beta.exp();
             let mut moments = [f32x8::splat(simd, 0.0); 3];
-            for (excess, weights) in self.excess.chunks_exact(LANES).zip(self.weights.chunks_exact_mut(LANES))
-            {
+            let given = self.excess.chunks_exact(LANES).zip(self.counts.chunks_exact(LANES));
+            for ((excess, counts), weights) in given.zip(self.weights.chunks_exact_mut(LANES)) {
                 let x = (f32x8::from_slice(simd, excess) * beta).min(100.0);
-                let weight = exp(simd, -x);
+                let weight = exp(simd, -x) * f32x8::from_slice(simd, counts);
                 weight.store_slice(weights);
                 moments =
                     [moments[0] + weight, weight.mul_add(x, moments[1]), (weight * x).mul_add(x, moments[2])];

@@ -1,4 +1,4 @@
-//! The symmetric P = (C + Cᵀ)/2, made a block of rows at a time from the conditional C and never held
+//! The symmetric P, a mean of C and Cᵀ, made a block of rows at a time from the conditional C and never held
 //! whole. Edges are sent to the block of their far end in a few waves, which bounds the memory in flight.
 
 use std::ops::Range;
@@ -18,9 +18,18 @@ const MOST_WAVES: usize = 8;
 /// An edge on its way to its far end: the source, the weight's bits and the far end.
 type Parcel = [u32; 3];
 
-/// Calls `visit` with the first row and the rows of each block of `scale`·(C + Cᵀ), in parallel.
+/// How p(j|i) and p(i|j) are joined.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mean {
+    Arithmetic,
+    /// That of intrinsic t-SNE: only mutual neighbours attract.
+    Geometric,
+}
+
+/// Calls `visit` with the first row and the rows of each block of `scale` times the mean, in parallel.
 pub(crate) fn map_blocks<T: Send>(
     conditional: &Graph,
+    mean: Mean,
     scale: f32,
     job: &Job,
     visit: impl Fn(usize, &Graph) -> T + Sync,
@@ -57,7 +66,7 @@ pub(crate) fn map_blocks<T: Send>(
             let mut merger = mergers.mine();
             let first = block * BLOCK;
             let result =
-                visit(first, merger.merge(conditional, first..rows.min(first + BLOCK), inbox, scale));
+                visit(first, merger.merge(conditional, first..rows.min(first + BLOCK), inbox, mean, scale));
             job.tick(1).map(|()| result)
         });
         results.extend(merged.collect::<Result<Vec<T>>>()?);
@@ -96,6 +105,8 @@ struct Merger {
     incoming: Vec<(u32, f32)>,
     /// One row of P, spread out by column; all zeros between rows.
     spread: Vec<f32>,
+    /// The same for the incoming edges alone, under the geometric mean.
+    spread_in: Vec<f32>,
     block: Graph,
 }
 
@@ -105,6 +116,7 @@ impl Merger {
         graph: &Graph,
         rows: Range<usize>,
         inbox: impl Iterator<Item = &'a Parcel> + Clone,
+        mean: Mean,
         scale: f32,
     ) -> &Graph {
         let mut counts = [0; BLOCK];
@@ -119,6 +131,7 @@ impl Merger {
         });
         if self.spread.is_empty() {
             self.spread = zeroed(graph.rows());
+            self.spread_in = zeroed(if mean == Mean::Geometric { graph.rows() } else { 0 });
         }
         let Graph { offsets, ends, values } = &mut self.block;
         let most = arrived + graph.span(rows.clone()).len();
@@ -128,6 +141,8 @@ impl Merger {
         let (mut len, spread, listed) = (0, &mut self.spread[..], &mut ends[..]);
         for (local, row) in rows.enumerate() {
             let (first, (own_ends, own_weights)) = (len, graph.row(row));
+            let own = own_ends.iter().copied().zip(own_weights.iter().copied());
+            let incoming = &self.incoming[cursors[local] - counts[local]..cursors[local]];
             // An end is listed when its weight first rises above zero.
             let mut add = |(end, weight): (u32, f32)| {
                 let before = spread[end as usize];
@@ -135,10 +150,21 @@ impl Merger {
                 listed[len] = end;
                 len += usize::from((before.to_bits() == 0) & (weight.to_bits() != 0));
             };
-            own_ends.iter().copied().zip(own_weights.iter().copied()).for_each(&mut add);
-            self.incoming[cursors[local] - counts[local]..cursors[local]].iter().copied().for_each(&mut add);
-            for (value, &end) in values[first..len].iter_mut().zip(&listed[first..len]) {
-                *value = std::mem::take(&mut spread[end as usize]) * scale;
+            own.for_each(&mut add);
+            if mean == Mean::Arithmetic {
+                incoming.iter().copied().for_each(&mut add);
+                for (value, &end) in values[first..len].iter_mut().zip(&listed[first..len]) {
+                    *value = std::mem::take(&mut spread[end as usize]) * (0.5 * scale);
+                }
+            } else {
+                incoming.iter().for_each(|&(end, weight)| self.spread_in[end as usize] += weight);
+                for at in first..std::mem::replace(&mut len, first) {
+                    let end = listed[at] as usize;
+                    (listed[len], values[len]) =
+                        (end as u32, (std::mem::take(&mut spread[end]) * self.spread_in[end]).sqrt() * scale);
+                    len += usize::from(values[len] > 0.0);
+                }
+                incoming.iter().for_each(|&(end, _)| self.spread_in[end as usize] = 0.0);
             }
             offsets.push(len as u64);
         }

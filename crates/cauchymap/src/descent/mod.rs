@@ -1,5 +1,6 @@
 //! The optimisation, as a value that can be stopped, looked at and resumed.
 
+mod fence;
 mod motion;
 mod schedule;
 
@@ -13,6 +14,7 @@ use crate::forces::{Field, Forces};
 use crate::graph::{inverse, rearranged};
 use crate::plan::Plan;
 use crate::runner::{Job, Runner, Stage};
+use fence::Fence;
 use motion::Motion;
 
 /// The classic schedule tests for its end this often.
@@ -27,6 +29,7 @@ pub struct Descent {
     field: Field,
     forces: Forces,
     motion: Motion,
+    fence: Option<Fence>,
     step: usize,
     /// The lowest KL that the classic schedule has seen, and the step that had it.
     best: (f64, usize),
@@ -53,7 +56,30 @@ impl Descent {
         let field = runner.run_part(Stage::Affinities, 0.3..1.0, |job| Field::new(&affinities, plan, job))?;
         let motion = Motion::new(rearranged(start, dims, &affinities.order), dims);
         let (schedule, forces) = (plan.schedule.clone(), Forces::zeros(rows, dims));
-        Ok(Self { affinities, schedule, field, forces, motion, step: 0, best: (f64::INFINITY, 0) })
+        let fence = Fence::new(&affinities.row_masses);
+        Ok(Self { affinities, schedule, field, forces, motion, fence, step: 0, best: (f64::INFINITY, 0) })
+    }
+
+    /// A descent that goes on from a map that has formed, under other settings and with no early steps.
+    pub fn resume(
+        affinities: Arc<Affinities>,
+        map: &[f32],
+        plan: &Plan,
+        runner: &mut Runner,
+    ) -> Result<Self> {
+        Ok(Self { schedule: plan.schedule.clone().resumed(), ..Self::new(affinities, map, plan, runner)? })
+    }
+
+    /// Goes on with other affinities of the same neighbour search, at the same step and speed.
+    pub fn retune(&mut self, affinities: Arc<Affinities>, plan: &Plan, runner: &mut Runner) -> Result<()> {
+        ensure!(
+            affinities.order == self.affinities.order && plan.dims == self.dims(),
+            "these affinities are of another search or map; begin a new descent"
+        );
+        self.field =
+            runner.run_part(Stage::Affinities, 0.3..1.0, |job| Field::new(&affinities, plan, job))?;
+        (self.fence, self.affinities) = (Fence::new(&affinities.row_masses), affinities);
+        Ok(())
     }
 
     /// The steps taken so far.
@@ -106,6 +132,9 @@ impl Descent {
         let (settings, early_steps) =
             (self.schedule.settings(self.step, self.affinities.rows()), self.schedule.early_steps);
         self.field.evaluate(&self.motion.places, settings.detail, &mut self.forces, job)?;
+        if settings.with_density {
+            self.field.add_density(&self.motion.places, &mut self.forces, job)?;
+        }
         if let Some(classic) = &self.schedule.classic {
             let checks =
                 self.step >= early_steps + STEPS_A_CHECK - 1 && (self.step + 1).is_multiple_of(STEPS_A_CHECK);
@@ -125,7 +154,10 @@ impl Descent {
                 }
             }
         } else {
-            self.motion.preconditioned(job.level, &self.forces, settings);
+            self.motion.preconditioned(job.level, self.field.kernel, &self.forces, settings);
+        }
+        if let Some(fence) = &self.fence {
+            fence.hold(&mut self.motion.places, &mut self.motion.velocities);
         }
         self.motion.keep_resolved();
         self.step += 1;
@@ -149,5 +181,16 @@ impl Descent {
     /// The KL divergence of the map as it stands, over the whole of P and with no exaggeration.
     pub fn kl(&self, runner: &mut Runner) -> Result<f64> {
         runner.run(Stage::Divergence, |job| self.field.divergence(&self.affinities, &self.shown(), job))
+    }
+
+    /// An estimate of [`kl`](Self::kl) for a small part of a step's cost, from the last step's normaliser and a
+    /// fixed sample of the rows.
+    pub fn kl_estimate(&self, runner: &mut Runner) -> Result<f64> {
+        if self.step == 0 {
+            return self.kl(runner);
+        }
+        runner.run(Stage::Divergence, |job| {
+            self.field.estimate(&self.affinities, &self.motion.places, &self.forces, job)
+        })
     }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::schedule::Settings;
-use crate::forces::Forces;
+use crate::forces::{Forces, Kernel};
 use crate::memory::zeroed;
 use crate::simd::*;
 
@@ -23,7 +23,7 @@ const SMALLEST_SPREAD: f32 = 1e-7;
 pub(super) struct Motion {
     pub places: Vec<f32>,
     pub dims: usize,
-    velocities: Vec<f32>,
+    pub velocities: Vec<f32>,
     gains: Vec<f32>,
 }
 
@@ -37,10 +37,12 @@ impl Motion {
     }
 
     /// A heavy ball, each point's step divided by the curvature that holds it. With s = n/(Z·exaggeration),
-    /// the gradient is attraction − s·repulsion, and the curvature is about stiffness + s.
-    pub fn preconditioned(&mut self, level: Level, forces: &Forces, settings: Settings) {
+    /// the gradient is attraction − s·repulsion, and the curvature is about stiffness + s. A map that is
+    /// sparse beside a light-tailed kernel has a huge s, and yet no row's share of the repulsion grows with it.
+    pub fn preconditioned(&mut self, level: Level, kernel: Kernel, forces: &Forces, settings: Settings) {
         let (dims, Settings { momentum, rate, exaggeration, .. }) = (self.dims, settings);
         let s = (self.rows() as f64 / forces.normaliser) as f32 / exaggeration;
+        let crowding = if kernel.dof > 1.0 { s.min(1.0) } else { s };
 
         let chunk = ROWS_A_TASK * dims;
         let moving = (self.places.par_chunks_mut(chunk), self.velocities.par_chunks_mut(chunk));
@@ -56,7 +58,7 @@ impl Motion {
                     let own = places.chunks_exact_mut($dims).zip(velocities.chunks_exact_mut($dims));
                     let acting = pulls.chunks_exact($dims).zip(pushes.chunks_exact($dims)).zip(stiffness);
                     for ((place, velocity), ((pull, push), stiffness)) in own.zip(acting) {
-                        let (step, mut square) = (rate / (stiffness + s + LEAST_CURVATURE), 0.0);
+                        let (step, mut square) = (rate / (stiffness + crowding + LEAST_CURVATURE), 0.0);
                         for axis in 0..$dims {
                             place[axis] -= LEAD * velocity[axis];
                             velocity[axis] = momentum * velocity[axis] - step * (pull[axis] - s * push[axis]);

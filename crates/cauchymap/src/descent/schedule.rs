@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::forces::Detail;
+use crate::options::{Algorithm, Options, Regime};
 
 /// Of the fast schedule's steps after the early ones: the share over which the exaggeration fades, the last
 /// share over which the map settles, and the very last share that is computed finely.
@@ -10,6 +11,8 @@ const FADING: f32 = 0.25;
 const SETTLING: f32 = 0.22;
 const FINE: f32 = 0.07;
 const RATE: f32 = 2.0;
+/// The last share of all steps, in which den-SNE's term counts.
+const DENSITY: f64 = 0.3;
 /// Heavy enough that curves and sheets untwist while the exaggeration lasts, instead of tearing later.
 const EARLY_MOMENTUM: f32 = 0.95;
 
@@ -25,13 +28,17 @@ fn smallness(rows: usize) -> f64 {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Schedule {
+    /// The kind of schedule.
+    pub regime: Regime,
     /// The number of steps, unless the classic schedule ends early.
     pub steps: usize,
     /// How many of them have the full exaggeration.
     pub early_steps: usize,
     /// The factor on attraction in those steps.
+    pub early_exaggeration: f64,
+    /// The factor afterwards.
     pub exaggeration: f64,
-    /// The classic schedule's settings; `None` for the fast schedule.
+    /// The settings of plain gradient descent; `None` for the fast schedule.
     pub classic: Option<Classic>,
 }
 
@@ -61,23 +68,48 @@ pub(super) struct Settings {
     pub momentum: f32,
     pub rate: f32,
     pub detail: Detail,
+    pub with_density: bool,
 }
 
 impl Schedule {
     /// The fast schedule, shortened in proportion if it would take more than `most_steps`.
     /// Small maps get more steps, which cost them little.
-    pub(crate) fn fast(
-        rows: usize,
-        exaggeration: f64,
-        early_steps: Option<usize>,
-        most_steps: Option<usize>,
-    ) -> Self {
+    pub(crate) fn fast(rows: usize, options: &Options) -> Self {
+        let Options { early_steps, max_iter, early_exaggeration, exaggeration, .. } = *options;
         let rounded = |steps: f64| (steps / 10.0).round() as usize * 10;
         let early = early_steps.unwrap_or(rounded(60.0 + 40.0 * smallness(rows)));
         let whole = early.saturating_add(rounded(170.0 + 300.0 * smallness(rows)));
-        let steps = most_steps.map_or(whole, |most| most.min(whole));
+        let steps = max_iter.map_or(whole, |most| most.min(whole));
         let early_steps = if early_steps.is_some() { early.min(steps) } else { early * steps / whole };
-        Self { steps, early_steps, exaggeration, classic: None }
+        Self { regime: Regime::Fast, steps, early_steps, early_exaggeration, exaggeration, classic: None }
+    }
+
+    /// scikit-learn's rate. Its floor of 50 would be unstable under a Gaussian, whose pull never fades.
+    pub(crate) fn classic_rate(rows: usize, options: &Options) -> f64 {
+        let rate = rows as f64 / options.early_exaggeration.max(options.exaggeration) / 4.0;
+        if options.algorithm == Algorithm::Tsne { rate.max(50.0) } else { rate }
+    }
+
+    /// The steps after the early ones, for a map that has formed already.
+    pub(super) fn resumed(self) -> Self {
+        if self.regime == Regime::Spectral {
+            return self;
+        }
+        Self {
+            steps: self.steps - self.early_steps,
+            early_steps: 0,
+            early_exaggeration: self.exaggeration,
+            ..self
+        }
+    }
+
+    /// Whether the steps take turns over samples of the edges. On few rows the whole of P costs little.
+    pub(crate) fn samples_edges(&self, rows: usize) -> bool {
+        match self.regime {
+            Regime::Fast => rows > 1000,
+            Regime::Classic => false,
+            Regime::Spectral => rows > 10_000,
+        }
     }
 
     /// The standard deviation of the start's first axis.
@@ -86,34 +118,32 @@ impl Schedule {
     }
 
     pub(super) fn settings(&self, step: usize, rows: usize) -> Settings {
-        let (early, exaggeration) = (step < self.early_steps, self.exaggeration as f32);
+        let early = step < self.early_steps;
+        let (first, last) = (self.early_exaggeration as f32, self.exaggeration as f32);
+        let usual = Settings {
+            exaggeration: if early { first } else { last },
+            momentum: EARLY_MOMENTUM,
+            rate: RATE,
+            detail: if self.regime == Regime::Classic { Detail::Fine } else { Detail::Rough(step) },
+            with_density: !early && step as f64 >= (1.0 - DENSITY) * self.steps as f64,
+        };
         if let Some(classic) = &self.classic {
-            let (exaggeration, momentum) =
-                if early { (exaggeration, classic.early_momentum) } else { (1.0, classic.momentum) };
-            return Settings {
-                exaggeration,
-                momentum: momentum as f32,
-                rate: classic.learning_rate as f32,
-                detail: Detail::Fine,
-            };
+            let momentum = if early { classic.early_momentum } else { classic.momentum };
+            return Settings { momentum: momentum as f32, rate: classic.learning_rate as f32, ..usual };
         }
         if early {
-            return Settings {
-                exaggeration,
-                momentum: EARLY_MOMENTUM,
-                rate: RATE,
-                detail: Detail::Rough(step),
-            };
+            return usual;
         }
         // A large map has far to expand, and needs heavy momentum; a small one would overshoot with it.
         let momentum = (0.981 - 0.055 * smallness(rows)) as f32;
         let share = (step + 1 - self.early_steps) as f32 / (self.steps - self.early_steps) as f32;
         let settle = |from: f32| from + (SETTLED - from) * ((share - 1.0) / SETTLING + 1.0).max(0.0);
         Settings {
-            exaggeration: exaggeration.powf((1.0 - share / FADING).max(0.0)),
+            exaggeration: last * (first / last).powf((1.0 - share / FADING).max(0.0)),
             momentum: settle(momentum),
             rate: settle(RATE),
             detail: if share > 1.0 - FINE { Detail::Fine } else { Detail::Rough(step) },
+            ..usual
         }
     }
 }
@@ -121,6 +151,9 @@ impl Schedule {
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.classic {
+            _ if self.regime == Regime::Spectral => {
+                return write!(f, "spectral schedule of {} steps", self.steps);
+            }
             None => write!(f, "fast schedule")?,
             Some(classic) => {
                 let gains = if classic.gains { "gains" } else { "no gains" };
@@ -131,6 +164,11 @@ impl fmt::Display for Schedule {
                 )?;
             }
         }
-        write!(f, " of {} steps, {} at exaggeration {}", self.steps, self.early_steps, self.exaggeration)
+        write!(
+            f,
+            " of {} steps, {} at exaggeration {}",
+            self.steps, self.early_steps, self.early_exaggeration
+        )?;
+        if self.exaggeration == 1.0 { Ok(()) } else { write!(f, " and the rest at {}", self.exaggeration) }
     }
 }

@@ -1,26 +1,37 @@
-//! The forces of t-SNE on a map, with w = 1/(1 + e²) and P scaled so that a row sums to about 1.
+//! The forces on a map, with P scaled so that a row sums to about 1. The gradient of the cost is
+//! 4 (attraction/n − repulsion/Z) for every [`Kernel`].
 
 mod attraction;
+mod density;
+mod divergence;
+mod edges;
 mod exact;
+mod kernel;
 mod repulsion;
 #[cfg(test)]
 mod tests;
 
 use rayon::prelude::*;
 
+pub(crate) use kernel::Kernel;
+
 use crate::affinity::Affinities;
 use crate::error::Result;
-use crate::graph::Graph;
 use crate::memory::zeroed;
-use crate::options::Method;
+use crate::options::{Algorithm, Method};
 use crate::plan::Plan;
 use crate::runner::Job;
-use crate::simd::*;
 use attraction::Attraction;
+use density::Density;
 use exact::Exact;
-use repulsion::Repulsion;
+use repulsion::{Pushes, Repulsion, Sources};
 
-/// The spacing of the mesh in map units, where the kernel is about 1 wide: for most steps, for the last
+/// The least sum of w that is divided by. Gaussians vanish in single precision a little below it.
+const LEAST_NORMALISER: f32 = 1e-24;
+/// The least potential that a mesh resolves: outright, beside a point's own, and as a share of the mean one.
+const MESH_RESOLUTION: (f32, f64) = (0.02, 1e-4);
+
+/// The spacing of the mesh in widths of the kernel: for most steps, for the last
 /// ones, and for the KL.
 const ROUGH_SPACING: f32 = 0.8;
 const FINE_SPACING: f32 = 0.5;
@@ -57,14 +68,18 @@ pub(crate) enum Detail {
 
 /// The forces at each point, row after row.
 pub(crate) struct Forces {
-    /// Σ_j p w (y_i − y_j).
+    /// Σ_j p·strength·(y_i − y_j).
     pub attraction: Vec<f32>,
-    /// Σ_j p w.
+    /// Σ_j p·strength.
     pub stiffness: Vec<f32>,
-    /// Σ_j w² (y_i − y_j).
+    /// Σ_j w·strength·(y_i − y_j).
     pub repulsion: Vec<f32>,
+    /// Z_i = Σ_j w.
+    potentials: Vec<f32>,
     /// Z, the sum of w over all ordered pairs.
     pub normaliser: f64,
+    /// ln(Z/n); in conditional SNE, the mean of the rows' ln Z_i.
+    log_normaliser: f64,
 }
 
 impl Forces {
@@ -73,129 +88,141 @@ impl Forces {
             attraction: zeroed(rows * dims),
             stiffness: zeroed(rows),
             repulsion: zeroed(rows * dims),
+            potentials: zeroed(rows),
             normaliser: 1.0,
+            log_normaliser: 0.0,
         }
     }
 }
 
 enum Engine {
-    Fast(Attraction, Box<Repulsion>),
+    Fast(Attraction),
     Exact(Exact),
+}
+
+impl Engine {
+    /// Writes the repulsion of these charges, and returns the least potential that it resolves. The exact
+    /// method writes the attraction too.
+    fn repel(
+        &self,
+        repulsion: &mut Repulsion,
+        (places, charges): (&[f32], &[f32]),
+        spacing: f32,
+        forces: &mut Forces,
+        job: &Job,
+    ) -> Result<f32> {
+        let rows = forces.potentials.len();
+        match self {
+            Self::Exact(exact) => exact.evaluate(places, charges, forces, job)?,
+            Self::Fast(_) => for_dims!(places.len() / rows, D => {
+                let sources = Sources::<D> { points: places.as_chunks().0, charges };
+                let pushes = &mut Pushes { forces: forces.repulsion.as_chunks_mut().0, potentials: &mut forces.potentials };
+                forces.normaliser = repulsion.evaluate(sources, spacing, pushes, job)?;
+            }),
+        }
+        forces.normaliser = forces.normaliser.max(LEAST_NORMALISER.into());
+        let on_mesh = MESH_RESOLUTION.0.max((MESH_RESOLUTION.1 * forces.normaliser / rows as f64) as f32);
+        Ok(if repulsion.was_exact { LEAST_NORMALISER } else { on_mesh })
+    }
 }
 
 /// Computes forces and the KL divergence for one set of affinities.
 pub(crate) struct Field {
     engine: Engine,
+    repulsion: Repulsion,
+    pub kernel: Kernel,
+    density: Option<Density>,
+    /// In conditional SNE, the sum of each row's own affinities.
+    masses: Option<Vec<f32>>,
     dims: usize,
     /// The plan's `angle`, as a factor on the spacing of the mesh.
     coarseness: f32,
-    /// Σ p ln p, with P scaled as above.
+    /// Σ p ln p over the rows' number, with P scaled as above.
     self_information: f64,
 }
 
 impl Field {
     pub fn new(affinities: &Affinities, plan: &Plan, job: &Job) -> Result<Self> {
-        let (engine, self_information) = match plan.method {
+        let kernel = Kernel::of(plan);
+        let (engine, joint_information) = match plan.method {
             Method::Fast => {
-                let (attraction, sum) =
-                    Attraction::new(affinities, plan.schedule.classic.is_none(), plan.seed, job)?;
-                (Engine::Fast(attraction, Box::new(Repulsion::new())), sum)
+                Attraction::new(affinities, plan, job).map(|(it, sum)| (Engine::Fast(it), sum))?
             }
-            Method::Exact => {
-                let (exact, sum) = Exact::new(affinities, job)?;
-                (Engine::Exact(exact), sum)
-            }
+            Method::Exact => Exact::new(affinities, kernel, job).map(|(it, sum)| (Engine::Exact(it), sum))?,
         };
+        let conditional = (plan.algorithm == Algorithm::Sne)
+            .then(|| divergence::conditional_information(affinities, job))
+            .transpose()?;
+        let (masses, conditional_information) = conditional.unzip();
+        let weight = plan.density_weight;
         Ok(Self {
             engine,
+            repulsion: Repulsion::new(kernel),
+            kernel,
+            density: (weight > 0.0).then(|| Density::new(affinities, weight, job)).transpose()?,
+            masses,
             dims: plan.dims,
             coarseness: (plan.angle as f32 / 0.5).clamp(0.25, 1.25),
-            self_information,
+            self_information: conditional_information.unwrap_or(joint_information) / affinities.rows() as f64,
         })
     }
 
     pub fn evaluate(&mut self, places: &[f32], detail: Detail, forces: &mut Forces, job: &Job) -> Result<()> {
-        let (attraction, repulsion) = match &mut self.engine {
-            Engine::Exact(exact) => return exact.evaluate(places, forces, job),
-            Engine::Fast(attraction, repulsion) => (attraction, repulsion),
-        };
         let spacing = self.coarseness * if detail == Detail::Fine { FINE_SPACING } else { ROUGH_SPACING };
+        let least = self.engine.repel(&mut self.repulsion, (places, &[]), spacing, forces, job)?;
+        forces.log_normaliser = self.log_normaliser(forces, least);
+        if let Some(masses) = &self.masses {
+            // With q(j|i) = w/Z_i, a point is pushed by its own normaliser, and by every other point's as if
+            // that point had a charge of 1/Z_j. The mean of the two takes the place of n/Z times the repulsion.
+            let charges: Vec<f32> =
+                forces.potentials.iter().zip(masses).map(|(z, mass)| mass / z.max(least)).collect();
+            let by_own = forces.repulsion.clone();
+            self.engine.repel(&mut self.repulsion, (places, &charges), spacing, forces, job)?;
+            let rows = (forces.repulsion.par_chunks_mut(self.dims), by_own.par_chunks(self.dims), &charges);
+            rows.into_par_iter().with_min_len(8192).for_each(|(pushes, own, charge)| {
+                pushes.iter_mut().zip(own).for_each(|(push, own)| *push = 0.5 * (*push + charge * own))
+            });
+            forces.normaliser = masses.len() as f64;
+        }
+        let Engine::Fast(attraction) = &self.engine else { return Ok(()) };
         for_dims!(self.dims, D => {
-            let points = places.as_chunks::<D>().0;
-            forces.normaliser = repulsion.evaluate(points, spacing, forces.repulsion.as_chunks_mut().0, job)?;
-            attraction.evaluate(points, detail, forces.attraction.as_chunks_mut().0, &mut forces.stiffness, job)
+            let pulls = forces.attraction.as_chunks_mut::<D>().0;
+            attraction.evaluate(places.as_chunks().0, detail, pulls, &mut forces.stiffness, job)
         })
     }
 
-    /// KL(P‖Q) = Σ p ln p + Σ p ln(1 + e²) + ln Z, over the whole of P.
+    /// Adds den-SNE's forces, if the plan has them.
+    pub fn add_density(&self, places: &[f32], forces: &mut Forces, job: &Job) -> Result<()> {
+        let Some(density) = &self.density else { return Ok(()) };
+        for_dims!(self.dims, D => density.add::<D>(places.as_chunks().0, forces, job))
+    }
+
+    /// KL(P‖Q) = Σ p ln p − Σ p ln w + ln Z, over the whole of P. In conditional SNE, the mean of the rows' own.
     pub fn divergence(&self, affinities: &Affinities, places: &[f32], job: &Job) -> Result<f64> {
-        let rows = affinities.rows();
-        let mut forces = Forces::zeros(rows, self.dims);
-        match &self.engine {
-            Engine::Exact(exact) => exact.evaluate(places, &mut forces, job)?,
-            Engine::Fast(..) => for_dims!(self.dims, D => {
-                let into = forces.repulsion.as_chunks_mut::<D>().0;
-                forces.normaliser = Repulsion::new().evaluate(places.as_chunks().0, REPORT_SPACING, into, job)?;
-            }),
-        }
-        // The middle term is linear in P and symmetric in the pair, so the conditional form gives it.
-        let graph = &affinities.graph;
-        let stretch = |rows: std::ops::Range<usize>| {
-            let sum = dispatch!(job.level, simd => match self.dims {
-                2 => log_stretch(simd, graph, rows, places, 2),
-                dims => log_stretch(simd, graph, rows, places, dims),
-            });
-            job.check().map(|()| sum)
-        };
-        let stretch: f64 =
-            graph.tasks().into_par_iter().map(stretch).collect::<Result<Vec<_>>>()?.iter().sum();
-        let rows = rows as f64;
-        Ok((self.self_information / rows + stretch / affinities.mass + (forces.normaliser / rows).ln())
-            .max(0.0))
+        let (repulsion, mut forces) =
+            (&mut Repulsion::new(self.kernel), Forces::zeros(affinities.rows(), self.dims));
+        let least = self.engine.repel(repulsion, (places, &[]), REPORT_SPACING, &mut forces, job)?;
+        let surprise = divergence::surprise(affinities, self.kernel, places, 1, job)?;
+        Ok((self.self_information + surprise + self.log_normaliser(&forces, least)).max(0.0))
     }
-}
 
-/// Σ p ln(1 + e²) over the edges of some rows.
-#[inline(always)]
-fn log_stretch<S: Simd>(
-    simd: S,
-    graph: &Graph,
-    rows: std::ops::Range<usize>,
-    places: &[f32],
-    dims: usize,
-) -> f64 {
-    let (mut total, mut squares) = (0.0, Vec::new());
-    for row in rows {
-        let (ends, weights) = graph.row(row);
-        let own = &places[row * dims..][..dims];
-        squares.resize(ends.len(), 0.0);
-        for (square, &end) in squares.iter_mut().zip(ends) {
-            *square = own
-                .iter()
-                .zip(&places[end as usize * dims..][..dims])
-                .fold(1.0, |sum, (a, b)| sum + (a - b) * (a - b));
-        }
-        total += weighted_logs(simd, weights, &squares);
+    /// The divergence, from the normaliser of some forces and the edges of about 2,000 rows.
+    pub fn estimate(
+        &self,
+        affinities: &Affinities,
+        places: &[f32],
+        forces: &Forces,
+        job: &Job,
+    ) -> Result<f64> {
+        let surprise =
+            divergence::surprise(affinities, self.kernel, places, (affinities.rows() / 2000).max(1), job)?;
+        Ok((self.self_information + surprise + forces.log_normaliser).max(0.0))
     }
-    total
-}
 
-/// Σ weight · ln value, where a value of 0 has a weight of 0.
-#[inline(always)]
-fn weighted_logs<S: Simd>(simd: S, weights: &[f32], values: &[f32]) -> f64 {
-    let mut total = 0.0;
-    for (weights, values) in weights.chunks(1024).zip(values.chunks(1024)) {
-        let mut sum = f32x8::splat(simd, 0.0);
-        for (weights, values) in weights.chunks(LANES).zip(values.chunks(LANES)) {
-            sum =
-                ln(simd, load_or(simd, values, 1.0)).mul_add(load_or::<S, f32x8<S>>(simd, weights, 0.0), sum);
-        }
-        total += f64::from(sum.reduce_sum());
+    fn log_normaliser(&self, forces: &Forces, least: f32) -> f64 {
+        let rows = forces.potentials.len() as f64;
+        let Some(masses) = &self.masses else { return (forces.normaliser / rows).ln() };
+        forces.potentials.iter().zip(masses).map(|(z, mass)| f64::from(mass * z.max(least).ln())).sum::<f64>()
+            / rows
     }
-    total
-}
-
-/// Σ p ln p over a block of P.
-fn self_information(level: Level, block: &Graph) -> f64 {
-    dispatch!(level, simd => weighted_logs(simd, &block.values, &block.values))
 }

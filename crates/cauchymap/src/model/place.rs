@@ -40,7 +40,7 @@ impl<'a> Placer<'a> {
     ) -> (f32, Option<u32>) {
         self.weights.clear();
         self.weights.extend_from_slice(distances);
-        let reach = dispatch!(self.level, simd => self.wide.apply(simd, &mut self.weights)).reach;
+        let reach = self.wide.weigh(self.level, &mut self.weights, &[]).reach;
         let usual: f64 = rows
             .iter()
             .zip(&self.weights)
@@ -49,7 +49,7 @@ impl<'a> Placer<'a> {
         let novelty = (f64::from(reach) * unit / usual.max(self.least_reach)).min(f32::MAX.into()) as f32;
 
         self.weights.copy_from_slice(distances);
-        dispatch!(self.level, simd => self.narrow.apply(simd, &mut self.weights));
+        self.narrow.weigh(self.level, &mut self.weights, &[]);
         let lightest = LIGHTEST.min(0.5 / rows.len() as f32);
         self.anchors.clear();
         self.anchors.extend(

@@ -6,7 +6,7 @@ use super::route::Width;
 use super::search::Search;
 use super::sparse::SparseSpace;
 use crate::error::Result;
-use crate::graph::Graph;
+use crate::graph::{Graph, rearranged};
 use crate::matrix::Matrix;
 use crate::metric::Metric;
 use crate::pca::Axes;
@@ -35,29 +35,36 @@ pub(crate) struct Index {
 impl Index {
     /// An index for each row's `count` nearest rows.
     pub fn build(matrix: &Matrix, metric: Metric, count: usize, job: &Job) -> Result<Self> {
-        let frame = Frame::fit(matrix, metric);
-        let (cells, order, stored) =
-            match frame.apply(matrix, &(0..matrix.rows() as u32).collect::<Vec<_>>(), job)? {
-                Rows::Dense(mut rows) => {
-                    let (cells, order) = Cells::build(&rows, job)?;
+        let all: Vec<u32> = (0..matrix.rows() as u32).collect();
+        Self::of_rows(matrix, Frame::fit(matrix, metric), &all, count, job)
+    }
 
-                    frame.fill(matrix, &order, &mut rows, job)?;
-                    let index = DenseIndex::new(rows, metric, &cells, job)?;
-                    (cells, order, Stored::Dense(index))
-                }
-                rows @ Rows::Sparse(_) => {
-                    let axes = Axes::sketch(matrix, &frame, GUIDE_COMPONENTS, job)?;
-                    let guide = axes.project(&rows, job)?;
-                    drop(rows);
-                    let (cells, order) = Cells::build(&guide, job)?;
-                    let stored = Stored::Sparse {
-                        rows: frame.sparse(matrix, &order, job)?,
-                        axes,
-                        guide: guide.select(&order),
-                    };
-                    (cells, order, stored)
-                }
-            };
+    /// An index of some of the rows.
+    pub fn of_rows(matrix: &Matrix, frame: Frame, chosen: &[u32], count: usize, job: &Job) -> Result<Self> {
+        let metric = frame.metric;
+        let cells_of = |guide: &Dense| {
+            Cells::build(guide, job).map(|(cells, local)| (cells, rearranged(chosen, 1, &local), local))
+        };
+        let (cells, order, stored) = match frame.apply(matrix, chosen, job)? {
+            Rows::Dense(mut rows) => {
+                let (cells, order, _) = cells_of(&rows)?;
+                frame.fill(matrix, &order, &mut rows, job)?;
+                let index = DenseIndex::new(rows, metric, &cells, job)?;
+                (cells, order, Stored::Dense(index))
+            }
+            rows @ Rows::Sparse(_) => {
+                let axes = Axes::sketch_of(matrix, &frame, chosen, GUIDE_COMPONENTS, job)?;
+                let guide = axes.project(&rows, job)?;
+                drop(rows);
+                let (cells, order, local) = cells_of(&guide)?;
+                let stored = Stored::Sparse {
+                    rows: frame.sparse(matrix, &order, job)?,
+                    axes,
+                    guide: guide.select(&local),
+                };
+                (cells, order, stored)
+            }
+        };
 
         Ok(Self { frame, cells, stored, count, width: Width::EVERYTHING, order })
     }

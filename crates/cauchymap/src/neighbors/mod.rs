@@ -7,6 +7,7 @@ mod cells;
 mod codes;
 mod custom;
 mod dense;
+mod far;
 mod index;
 mod mutual;
 mod panels;
@@ -22,13 +23,14 @@ pub(crate) mod supplied;
 
 use rayon::prelude::*;
 
+use far::Far;
 pub(crate) use index::Index;
 
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::matrix::Matrix;
 use crate::metric::{Distance, Metric};
-use crate::plan::{Input, Plan};
+use crate::plan::{Input, Plan, Scale};
 use crate::rows::Frame;
 use crate::runner::{Job, Runner, Stage};
 use crate::simd::dispatch;
@@ -44,6 +46,8 @@ pub struct Neighbors {
     pub(crate) unit: f64,
     /// Whether rows at distance 0 are known to be equal.
     pub(crate) from_features: bool,
+    /// The neighbours of each thinned perplexity.
+    far: Vec<Far>,
     recall: f64,
 }
 
@@ -53,24 +57,62 @@ impl Neighbors {
     pub fn search(input: Input, plan: &Plan, runner: &mut Runner) -> Result<Self> {
         plan.check_rows(input.rows())?;
         let count = plan.neighbors;
-        runner.run(Stage::Neighbors, |job| match input {
+        let near_share = if matches!(input, Input::Features(_)) {
+            1.0 / (1 + plan.far_scales().count()) as f64
+        } else {
+            1.0
+        };
+        let mut found = runner.run_part(Stage::Neighbors, 0.0..near_share, |job| match input {
             Input::Features(matrix) => {
                 let index = Index::build(matrix, plan.metric.unwrap_or_default(), count, job)?;
                 let (graph, recall) = index.own_neighbors(plan.recall, job)?;
-                Ok(Self { graph, unit: index.unit(), order: index.order, from_features: true, recall })
+                Ok(Self {
+                    graph,
+                    unit: index.unit(),
+                    order: index.order,
+                    from_features: true,
+                    far: Vec::new(),
+                    recall,
+                })
             }
             Input::Distances(matrix) => {
                 let (order, unit): (Vec<u32>, _) =
                     ((0..matrix.rows() as u32).collect(), supplied::typical_unit(matrix));
                 let graph = supplied::nearest(matrix, &order, count, true, unit, job)?;
-                Ok(Self { graph, order, unit, from_features: false, recall: 1.0 })
+                Ok(Self { graph, order, unit, from_features: false, far: Vec::new(), recall: 1.0 })
             }
             Input::Custom(distance) => Self::by_distance(distance, count, plan.recall, job),
-            Input::Neighbors(found) => found.nearest(count, job),
+            Input::Neighbors(found) => found.nearest(plan, job),
             Input::Affinities(_) => {
                 Err(Error::Data("affinities hold no distances; give features or distances".into()))
             }
-        })
+        })?;
+        if let Input::Features(matrix) = input {
+            for (done, scale) in (1..).zip(plan.far_scales()) {
+                if found.far(scale).is_none() {
+                    let part = f64::from(done) * near_share..f64::from(done + 1) * near_share;
+                    found.far.push(runner.run_part(Stage::Neighbors, part, |job| {
+                        let frame = Frame::fit(matrix, plan.metric.unwrap_or_default());
+                        Far::search((matrix, &frame), &found.order, scale, plan.recall, job)
+                    })?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The neighbours within groups that were found for a thinned scale.
+    pub(crate) fn far(&self, scale: Scale) -> Option<&Graph> {
+        self.far.iter().find(|far| far.scale == scale).map(|far| &far.graph)
+    }
+
+    /// The groups that a perplexity was thinned into, if it was.
+    pub(crate) fn groups_for(&self, perplexity: f64) -> Option<usize> {
+        self.far
+            .iter()
+            .map(|far| far.scale)
+            .find(|scale| scale.perplexity == perplexity)
+            .map(|scale| scale.groups)
     }
 
     fn by_distance(distance: &dyn Distance, count: usize, recall: f64, job: &Job) -> Result<Self> {
@@ -84,10 +126,11 @@ impl Neighbors {
         let (graph, recall) = search::Search { space: &space, cells: &cells, guide: &guide, count }
             .own_neighbors(recall, job)?;
         distance.verdict()?;
-        Ok(Self { graph, order, unit: 1.0, from_features: false, recall })
+        Ok(Self { graph, order, unit: 1.0, from_features: false, far: Vec::new(), recall })
     }
 
-    fn nearest(&self, count: usize, job: &Job) -> Result<Self> {
+    fn nearest(&self, plan: &Plan, job: &Job) -> Result<Self> {
+        let count = plan.neighbors;
         let mut graph =
             Graph::with_lengths((0..self.rows()).map(|row| self.graph.row(row).0.len().min(count)));
         graph.blocks(self.graph.tasks()).into_par_iter().try_for_each(|mut block| {
@@ -101,7 +144,8 @@ impl Neighbors {
             }
             job.check()
         })?;
-        Ok(Self { graph, order: self.order.clone(), ..*self })
+        let far = self.far.iter().filter(|far| plan.scales.contains(&far.scale)).cloned().collect();
+        Ok(Self { graph, order: self.order.clone(), far, ..*self })
     }
 
     /// The number of rows.

@@ -9,7 +9,7 @@ use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
-use super::kernel::Shell;
+use super::split::Shell;
 use crate::runner::PerThread;
 use crate::simd::*;
 

@@ -1,14 +1,15 @@
 //! Smooth particle-mesh repulsion.
 //!
-//! The potential φ(y) = Σ_j w(y − y_j) gives both things needed: Z = Σ_i φ(y_i) less each point's own
-//! term, and Σ_j w² (y_i − y_j) = −½∇φ(y_i). Unit charges are spread on a grid with cubic B-splines,
+//! The potential φ(y) = Σ_j c_j w(y − y_j) gives both things needed: its values at the points, less each
+//! point's own term, and the forces −½∇φ. The charges are spread on a grid with cubic B-splines,
 //! convolved with the kernel, and read back with the spline and its derivative.
 
 use rayon::prelude::*;
 
 use super::bounds::Bounds;
 use super::convolution::{Convolution, Planners, Shape, Spectrum, fast_length};
-use super::kernel::Shell;
+use super::split::Shell;
+use super::{Pushes, Sources};
 use crate::error::Result;
 use crate::runner::Job;
 use crate::simd::*;
@@ -45,16 +46,22 @@ impl Mesh {
         }
     }
 
-    /// Adds the forces of one shell of the kernel, and returns its sum over all pairs.
+    /// Adds the pushes of one shell of the kernel, and returns the sum of its potentials.
     pub fn add<const D: usize>(
         &mut self,
-        points: &[[f32; D]],
+        sources: Sources<D>,
         bounds: &Bounds<D>,
         spacing: f32,
         shell: Shell,
-        forces: &mut [[f32; D]],
+        pushes: &mut Pushes<D>,
         job: &Job,
     ) -> Result<f64> {
+        let (points, count) = (sources.points, sources.points.len() as f64);
+        let total = if sources.charges.is_empty() {
+            count
+        } else {
+            sources.charges.iter().copied().map(f64::from).sum::<f64>().max(1e-20)
+        };
         let shape = shape_for(bounds, spacing);
         self.bring_forward(shape, spacing, shell);
         let spectrum = &self.spectra[self.spectra.len() - 1];
@@ -62,28 +69,39 @@ impl Mesh {
         let nodes: usize = shape.iter().product();
 
         // No node can get more than (2/3)^D of every charge, so this unit cannot overflow.
-        let unit = (2e9 * 1.5f32.powi(D as i32) / points.len() as f32).min(4e6);
+        let unit = (2e9 * 1.5f32.powi(D as i32) / total as f32).min((4e6 * count / total) as f32);
         let shares = (points.len() * 4usize.pow(D as u32) / nodes)
             .min(points.len() / ROWS_A_TASK)
             .clamp(1, rayon::current_num_threads());
-        let shares = points.par_chunks(points.len().div_ceil(shares));
-        let used = shares.len();
+        let share = points.len().div_ceil(shares);
+        let used = points.len().div_ceil(share);
         self.grids.resize_with(self.grids.len().max(used), Vec::new);
-        self.grids.par_iter_mut().zip(shares).for_each(|(charges, points)| {
-            charges.clear();
-            charges.resize(nodes + LANES, 0);
-            dispatch!(job.level, simd => grid.spread(simd, points, unit, charges));
-        });
+        self.grids.par_iter_mut().zip(points.par_chunks(share)).enumerate().for_each(
+            |(at, (counts, points))| {
+                counts.clear();
+                counts.resize(nodes + LANES, 0);
+                let part = Sources { points, charges: sources.charges_from(at * share) };
+                dispatch!(job.level, simd => grid.spread(simd, part, unit, counts));
+            },
+        );
         job.check()?;
         self.potential.resize(nodes, 0.0);
         self.convolution.run(job.level, spectrum, &self.grids[..used], 1.0 / unit, &mut self.potential);
 
         let own = shell.at(0.0);
-        let tasks = points.par_chunks(ROWS_A_TASK).zip(forces.par_chunks_mut(ROWS_A_TASK)).with_max_len(4);
-        let read = |(points, forces)| dispatch!(job.level, simd => grid.read(simd, &self.potential, (own as f32, spectrum.dip), points, forces));
-        let sum: f64 = tasks.map(read).collect::<Vec<f64>>().iter().sum();
-        let count = points.len() as f64;
-        job.check().map(|()| sum + count * (count * spectrum.constant - own))
+        let terms =
+            Terms { own: own as f32, dip: spectrum.dip, constant: (total * spectrum.constant) as f32 };
+        let tasks = (
+            points.par_chunks(ROWS_A_TASK),
+            pushes.forces.par_chunks_mut(ROWS_A_TASK),
+            pushes.potentials.par_chunks_mut(ROWS_A_TASK),
+        );
+        let sums = tasks.into_par_iter().enumerate().with_max_len(4).map(|(task, (points, forces, potentials))| {
+            let part = Sources { points, charges: sources.charges_from(task * ROWS_A_TASK) };
+            dispatch!(job.level, simd => grid.read(simd, &self.potential, terms, part, Pushes { forces, potentials }))
+        });
+        let sum: f64 = sums.collect::<Vec<f64>>().iter().sum();
+        job.check().map(|()| sum + total * (count * spectrum.constant - own))
     }
 
     fn bring_forward(&mut self, shape: Shape, spacing: f32, shell: Shell) {
@@ -100,6 +118,17 @@ impl Mesh {
         }
         self.spectra.push(spectrum);
     }
+}
+
+/// What the grid's potential must be corrected by.
+#[derive(Clone, Copy)]
+struct Terms {
+    /// A unit charge's potential on itself, on a node.
+    own: f32,
+    /// See [`Spectrum::dip`].
+    dip: f32,
+    /// The part of the potential that is the same everywhere, which the grid leaves out.
+    constant: f32,
 }
 
 struct Grid<const D: usize> {
@@ -182,8 +211,9 @@ impl<const D: usize> Grid<D> {
     }
 
     #[inline(always)]
-    fn spread<S: Simd>(&self, simd: S, points: &[[f32; D]], unit: f32, charges: &mut [i32]) {
-        for points in points.chunks(LANES) {
+    fn spread<S: Simd>(&self, simd: S, sources: Sources<D>, unit: f32, counts: &mut [i32]) {
+        for (group, points) in sources.points.chunks(LANES).enumerate() {
+            let unit = charges(simd, sources, group) * unit;
             let Stencil { corners, offsets } = self.locate(simd, points);
             let mut weights = [[[0.0; LANES]; 4]; D];
             for axis in 1..D {
@@ -200,14 +230,14 @@ impl<const D: usize> Grid<D> {
                     for (axis, weights) in weights.iter().enumerate().skip(1) {
                         share *= weights[Self::node_of(line, axis)][lane];
                     }
-                    let nodes = &mut charges[corners[lane] as usize + self.offset_of(line)..][..4];
+                    let nodes = &mut counts[corners[lane] as usize + self.offset_of(line)..][..4];
                     (i32x4::from_slice(simd, nodes) + (share + 0.5).to_int::<i32x4<S>>()).store_slice(nodes);
                 }
             }
         }
     }
 
-    /// Adds the forces, and returns the sum of the potentials.
+    /// Adds the pushes, and returns the sum of the potentials with the own terms and without the constant.
     ///
     /// A point's potential on itself is `own` on a node and dips between nodes, by very nearly a factor
     /// 1 − 16 f²(1 − f)²·dip/own for each axis. That is made good, with the false force that comes of it:
@@ -217,13 +247,18 @@ impl<const D: usize> Grid<D> {
         &self,
         simd: S,
         potential: &[f32],
-        (own, dip): (f32, f32),
-        points: &[[f32; D]],
-        forces: &mut [[f32; D]],
+        Terms { own, dip, constant }: Terms,
+        sources: Sources<D>,
+        pushes: Pushes<D>,
     ) -> f64 {
         let zero = f32x8::splat(simd, 0.0);
         let mut total = zero;
-        for (points, forces) in points.chunks(LANES).zip(forces.chunks_mut(LANES)) {
+        let groups = sources
+            .points
+            .chunks(LANES)
+            .zip(pushes.forces.chunks_mut(LANES))
+            .zip(pushes.potentials.chunks_mut(LANES));
+        for (group, ((points, forces), potentials)) in groups.enumerate() {
             let Stencil { corners, offsets } = self.locate(simd, points);
             let (mut weights, mut slopes) = ([[zero; 4]; D], [[zero; 4]; D]);
             for axis in 0..D {
@@ -252,9 +287,14 @@ impl<const D: usize> Grid<D> {
                 own_slope[axis] = kept * bump * f.mul_add(-4.0 * depth, 2.0 * depth);
                 kept *= factor;
             }
-            total += lane_numbers(simd)
-                .simd_lt(points.len() as u32)
-                .select((1.0 - kept).mul_add(own, value), zero);
+            let own = charges(simd, sources, group) * own;
+            let value = (1.0 - kept).mul_add(own, value);
+            total += lane_numbers(simd).simd_lt(points.len() as u32).select(value, zero);
+            let others = value - own + constant;
+            match potentials.first_chunk_mut::<LANES>() {
+                Some(whole) => *whole = (others + f32x8::simd_from(simd, *whole)).into(),
+                None => potentials.iter_mut().zip(others.to_array()).for_each(|(sum, part)| *sum += part),
+            }
             for axis in 0..D {
                 let push = (own_slope[axis].mul_sub(0.5 * own, slope[axis]) * (0.5 * self.inverse_spacing))
                     .to_array();
@@ -262,6 +302,15 @@ impl<const D: usize> Grid<D> {
             }
         }
         f64::from(total.reduce_sum())
+    }
+}
+
+/// The charges of a group of eight points.
+#[inline(always)]
+fn charges<S: Simd, const D: usize>(simd: S, sources: Sources<D>, group: usize) -> f32x8<S> {
+    match sources.charges {
+        [] => f32x8::splat(simd, 1.0),
+        all => load_or(simd, &all[group * LANES..], 0.0),
     }
 }
 

@@ -5,42 +5,60 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::bounds::{Bounds, adjacent_cells};
-use super::kernel::near;
+use super::split::{Part, cauchy_part};
+use super::{Pushes, Sources};
 use crate::error::Result;
+use crate::forces::Kernel;
 use crate::runner::{Job, pieces};
 use crate::simd::*;
 
-/// The sums of eight points.
-struct Sums<S: Simd, const D: usize> {
+/// The sums of eight points. `ENDS` is whether the part of the kernel has a finite reach.
+struct Sums<'a, S: Simd, const D: usize, const ENDS: bool> {
+    sources: Sources<'a, D>,
+    part: &'a Part,
     own: [f32x8<S>; D],
     push: [f32x8<S>; D],
     total: f32x8<S>,
-    limit: f32,
 }
 
-impl<S: Simd, const D: usize> Sums<S, D> {
+impl<'a, S: Simd, const D: usize, const ENDS: bool> Sums<'a, S, D, ENDS> {
     /// The sums among the group's own points, none with itself.
     #[inline(always)]
-    fn among<const ENDS: bool>(simd: S, group: &[[f32; D]], reach: f32) -> Self {
-        let zero = f32x8::splat(simd, 0.0);
-        let mut sums = Self {
-            own: leading(simd, group),
-            push: [zero; D],
-            total: zero,
-            limit: 1.0 / (1.0 + reach * reach),
-        };
-        for (lane, point) in group.iter().enumerate() {
-            let base =
-                lane_numbers(simd).simd_eq(lane as u32).select(f32x8::splat(simd, f32::INFINITY), zero + 1.0);
-            sums.add::<ENDS>(simd, point, base);
+    fn among(simd: S, sources: Sources<'a, D>, group: Range<usize>, part: &'a Part) -> Self {
+        let (zero, own) = (f32x8::splat(simd, 0.0), leading(simd, &sources.points[group.clone()]));
+        let mut sums = Self { sources, part, own, push: [zero; D], total: zero };
+        for (lane, at) in group.enumerate() {
+            let itself = lane_numbers(simd).simd_eq(lane as u32);
+            if sums.is_plain() {
+                sums.add_plain(simd, &sources.points[at], itself.select(zero + f32::INFINITY, zero + 1.0));
+            } else {
+                sums.add_any(simd, &sources.points[at], itself.select(zero, zero + sources.charge(at)));
+            }
         }
         sums
     }
 
     #[inline(always)]
-    fn add<const ENDS: bool>(&mut self, simd: S, other: &[f32; D], base: f32x8<S>) {
+    fn is_plain(&self) -> bool {
+        self.part.kernel == Kernel::CAUCHY && self.sources.charges.is_empty()
+    }
+
+    #[inline(always)]
+    fn add_plain(&mut self, simd: S, other: &[f32; D], base: f32x8<S>) {
         let (gaps, stretch) = separation(&self.own, other.map(|value| f32x8::splat(simd, value)), base);
-        let (weight, force) = near::<S, ENDS>(stretch, self.limit);
+        self.add(gaps, cauchy_part::<S, ENDS>(stretch, 1.0 / (1.0 + self.part.reach * self.part.reach)));
+    }
+
+    #[inline(always)]
+    fn add_any(&mut self, simd: S, other: &[f32; D], charge: f32x8<S>) {
+        let other = other.map(|value| f32x8::splat(simd, value));
+        let (gaps, square) = separation(&self.own, other, f32x8::splat(simd, 0.0));
+        let (weight, force) = self.part.at_lanes(simd, square);
+        self.add(gaps, (weight * charge, force * charge));
+    }
+
+    #[inline(always)]
+    fn add(&mut self, gaps: [f32x8<S>; D], (weight, force): (f32x8<S>, f32x8<S>)) {
         self.total += weight;
         for (push, gap) in self.push.iter_mut().zip(gaps) {
             *push = force.mul_add(gap, *push);
@@ -48,37 +66,61 @@ impl<S: Simd, const D: usize> Sums<S, D> {
     }
 
     #[inline(always)]
-    fn add_all<const ENDS: bool>(&mut self, simd: S, others: &[[f32; D]]) {
-        for other in others {
-            self.add::<ENDS>(simd, other, f32x8::splat(simd, 1.0));
+    fn add_all(&mut self, simd: S, others: Range<usize>) {
+        let points = &self.sources.points[others.clone()];
+        if self.is_plain() {
+            for other in points {
+                self.add_plain(simd, other, f32x8::splat(simd, 1.0));
+            }
+        } else {
+            for (at, other) in others.zip(points) {
+                self.add_any(simd, other, f32x8::splat(simd, self.sources.charge(at)));
+            }
         }
     }
 
-    /// Adds the forces to the group's, and returns its part of Z.
+    /// Adds the pushes to the group's, and returns the sum of its potentials.
     #[inline(always)]
-    fn finish(self, forces: &mut [[f32; D]]) -> f64 {
-        for (lane, force) in forces.iter_mut().enumerate() {
+    fn finish(self, forces: &mut [[f32; D]], potentials: &mut [f32]) -> f64 {
+        for (lane, (force, potential)) in forces.iter_mut().zip(potentials).enumerate() {
             force.iter_mut().zip(&self.push).for_each(|(force, push)| *force += push[lane]);
+            *potential += self.total[lane];
         }
         f64::from(self.total.as_slice().iter().take(forces.len()).sum::<f32>())
     }
 }
 
-/// Adds the whole kernel over all pairs, and returns its sum.
+/// The groups of eight among some points that begin at `first`, each with its forces and potentials.
+#[inline(always)]
+fn groups<const D: usize>(
+    first: usize,
+    Pushes { forces, potentials }: Pushes<'_, D>,
+) -> impl Iterator<Item = (Range<usize>, &mut [[f32; D]], &mut [f32])> {
+    let both = forces.chunks_mut(LANES).zip(potentials.chunks_mut(LANES));
+    (first..)
+        .step_by(LANES)
+        .zip(both)
+        .map(|(first, (forces, potentials))| (first..first + forces.len(), forces, potentials))
+}
+
+/// Adds the whole kernel over all pairs, and returns the sum of the potentials.
 pub(super) fn add_all<const D: usize>(
-    points: &[[f32; D]],
-    forces: &mut [[f32; D]],
+    sources: Sources<D>,
+    whole: Part,
+    pushes: &mut Pushes<D>,
     job: &Job,
 ) -> Result<f64> {
-    let rows_a_task = (65_536 / points.len()).max(1).next_multiple_of(LANES);
-    let sums = forces.par_chunks_mut(rows_a_task).enumerate().with_max_len(1).map(|(task, forces)| {
+    let count = sources.points.len();
+    let rows_a_task = (65_536 / count).max(1).next_multiple_of(LANES);
+    let tasks = pushes.forces.par_chunks_mut(rows_a_task).zip(pushes.potentials.par_chunks_mut(rows_a_task));
+    let sums = tasks.enumerate().with_max_len(1).map(|(task, (forces, potentials))| {
         let mut total = 0.0;
-        dispatch!(job.level, simd => for (first, forces) in (task * rows_a_task..).step_by(LANES).zip(forces.chunks_mut(LANES)) {
-            let last = first + forces.len();
-            let mut sums = Sums::among::<false>(simd, &points[first..last], f32::INFINITY);
-            sums.add_all::<false>(simd, &points[..first]);
-            sums.add_all::<false>(simd, &points[last..]);
-            total += sums.finish(forces);
+        dispatch!(job.level, simd => for (group, forces, potentials) in groups(task * rows_a_task, Pushes { forces, potentials }) {
+            let mut sums = Sums::<_, D, false>::among(simd, sources, group.clone(), &whole);
+            for others in [0..group.start, group.end..count] {
+                sums.add_all(simd, others);
+            }
+            total += sums.finish(forces, potentials);
         });
         job.check().map(|()| total)
     });
@@ -90,15 +132,17 @@ pub(super) fn add_all<const D: usize>(
 /// and of each adjacent one.
 struct Tubes<const D: usize> {
     points: Vec<[f32; D]>,
+    charges: Vec<f32>,
     /// Where each sorted point came from.
-    sources: Vec<u32>,
+    origins: Vec<u32>,
     starts: Vec<usize>,
     /// What to add to a tube's number to reach itself and each adjacent tube.
     adjacent: Vec<isize>,
 }
 
 impl<const D: usize> Tubes<D> {
-    fn new(points: &[[f32; D]], bounds: &Bounds<D>, reach: f32) -> Self {
+    fn new(sources: Sources<D>, bounds: &Bounds<D>, reach: f32) -> Self {
+        let points = sources.points;
         // An empty tube on every side spares all tests for the edge.
         let counts = bounds.cell(&bounds.high, reach).map(|last| last + 3);
         let (adjacent, tubes) = adjacent_cells(&counts[1..]);
@@ -119,63 +163,61 @@ impl<const D: usize> Tubes<D> {
         }
         let lengths = starts.windows(2).map(|span| span[1] - span[0]);
         pieces(&mut keys, lengths).into_par_iter().for_each(|tube| tube.sort_unstable());
-        let (sources, points) =
+        let (origins, points): (Vec<u32>, _) =
             keys.par_iter().with_min_len(4096).map(|&key| (key as u32, points[key as u32 as usize])).unzip();
-        Self { points, sources, starts, adjacent }
+        Self { points, charges: sources.charges_of(&origins), origins, starts, adjacent }
     }
 
     fn span(&self, tube: usize) -> Range<usize> {
         self.starts[tube]..self.starts[tube + 1]
     }
 
-    /// Adds the forces on a stretch of one tube, and returns its part of Z.
+    /// Adds the pushes on a stretch of one tube, and returns the sum of its potentials.
     #[inline(always)]
-    fn add<S: Simd>(&self, simd: S, tube: usize, first: usize, forces: &mut [[f32; D]], reach: f32) -> f64 {
-        let mut total = 0.0;
-        for (first, forces) in (first..).step_by(LANES).zip(forces.chunks_mut(LANES)) {
-            let last = first + forces.len();
-            let mut sums = Sums::among::<true>(simd, &self.points[first..last], reach);
-            let (from, to) = (self.points[first][0] - reach, self.points[last - 1][0] + reach);
+    fn add<S: Simd>(&self, simd: S, (tube, first): (usize, usize), part: &Part, pushes: Pushes<D>) -> f64 {
+        let (sources, mut total) = (Sources { points: &self.points, charges: &self.charges }, 0.0);
+        for (group, forces, potentials) in groups(first, pushes) {
+            let mut sums = Sums::<S, D, true>::among(simd, sources, group.clone(), part);
+            let (from, to) =
+                (self.points[group.start][0] - part.reach, self.points[group.end - 1][0] + part.reach);
             for &offset in &self.adjacent {
                 let span = self.span(tube.wrapping_add_signed(offset));
                 let others = &self.points[span.clone()];
                 let begin = span.start + others.partition_point(|other| other[0] < from);
                 let end = span.start + others.partition_point(|other| other[0] <= to);
-                if offset == 0 {
-                    sums.add_all::<true>(simd, &self.points[begin..first]);
-                    sums.add_all::<true>(simd, &self.points[last..end]);
-                } else {
-                    sums.add_all::<true>(simd, &self.points[begin..end]);
+                let skipped = if offset == 0 { group.clone() } else { end..end };
+                for others in [begin..skipped.start, skipped.end..end] {
+                    sums.add_all(simd, others);
                 }
             }
-            total += sums.finish(forces);
+            total += sums.finish(forces, potentials);
         }
         total
     }
 }
 
-/// Adds the part of the kernel that ends at `reach`, and returns its sum.
+/// Adds a part of the kernel that has a finite reach, and returns the sum of the potentials.
 pub(super) fn add_within<const D: usize>(
-    points: &[[f32; D]],
+    sources: Sources<D>,
     bounds: &Bounds<D>,
-    reach: f32,
-    forces: &mut [[f32; D]],
+    part: Part,
+    pushes: &mut Pushes<D>,
     job: &Job,
 ) -> Result<f64> {
     const ROWS_A_TASK: usize = 256;
-    let tubes = Tubes::new(points, bounds, reach);
+    let tubes = Tubes::new(sources, bounds, part.reach);
     let stretches = |tube: usize| {
         let span = tubes.span(tube);
         span.clone().step_by(ROWS_A_TASK).map(move |first| (tube, first..span.end.min(first + ROWS_A_TASK)))
     };
     let tasks: Vec<(usize, Range<usize>)> = (0..tubes.starts.len() - 1).flat_map(stretches).collect();
-    let mut sorted = vec![[0.0; D]; points.len()];
-    let of_task = pieces(&mut sorted, tasks.iter().map(|task| task.1.len()));
-    let sums = tasks.into_par_iter().zip(of_task).with_max_len(1).map(|((tube, span), forces)| {
-        let total = dispatch!(job.level, simd => tubes.add(simd, tube, span.start, forces, reach));
-        job.check().map(|()| total)
-    });
-    let total = sums.collect::<Result<Vec<f64>>>()?.iter().sum();
-    super::add_at(forces, &tubes.sources, &sorted, 1.0);
-    Ok(total)
+    pushes.add_for(&tubes.origins, 1.0, |sorted| {
+        let lengths = || tasks.iter().map(|task| task.1.len());
+        let work = (&tasks, pieces(sorted.forces, lengths()), pieces(sorted.potentials, lengths()));
+        let sums = work.into_par_iter().with_max_len(1).map(|((tube, span), forces, potentials)| {
+            let total = dispatch!(job.level, simd => tubes.add(simd, (*tube, span.start), &part, Pushes { forces, potentials }));
+            job.check().map(|()| total)
+        });
+        Ok(sums.collect::<Result<Vec<f64>>>()?.iter().sum())
+    })
 }

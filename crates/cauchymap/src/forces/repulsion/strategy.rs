@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::bounds::Bounds;
 use super::islands;
 use super::mesh::shape_for;
+use super::split::Part;
 use crate::sampling::sample;
 
 /// A small map still gets this many nodes across.
@@ -44,14 +45,15 @@ fn rung(finest: f32, wanted: f32) -> f32 {
     finest * ((4.0 * (wanted.max(1e-15) / finest).log2()).floor() / 4.0).exp2()
 }
 
-/// `outer` is the reach of the part of the kernel that is wanted. `finest` is the spacing at which a mesh
-/// alone is accurate enough.
+/// `outer` is the part of the kernel that is wanted. `fineness` is the spacing, in widths of the kernel, at which a
+/// mesh alone is accurate enough.
 pub(super) fn choose<const D: usize>(
     points: &[[f32; D]],
     bounds: &Bounds<D>,
-    finest: f32,
-    outer: f32,
+    fineness: f32,
+    Part { kernel, reach: outer, .. }: Part,
 ) -> Strategy {
+    let finest = fineness * kernel.width();
     let count = points.len() as f64;
     let mesh_cost = |spacing: f32| {
         let nodes: f64 = shape_for(bounds, spacing).iter().map(|&nodes| nodes as f64).product();
@@ -61,8 +63,8 @@ pub(super) fn choose<const D: usize>(
             MESH_COST + nodes * NODE_COST[D - 1] + count * POINT_COST[D - 1]
         }
     };
-    let spacing = rung(finest, finest.min(bounds.longest() * finest / (0.8 * FEWEST_NODES)));
-    let mut best = (count * count * PAIR_COST[D - 1], Strategy::Pairs);
+    let spacing = rung(finest, finest.min(bounds.longest() * fineness / (0.8 * FEWEST_NODES)));
+    let mut best = (count * count * PAIR_COST[D - 1] * kernel.cost(), Strategy::Pairs);
     if mesh_cost(spacing) < best.0 {
         best = (mesh_cost(spacing), Strategy::Mesh { spacing });
     }
@@ -72,12 +74,12 @@ pub(super) fn choose<const D: usize>(
     }
 
     // The reach, in spacings, at which a coarse mesh is as accurate as the finest one alone.
-    let reach_in_spacings = 2.5 * (0.8 / finest).powf(0.6);
+    let reach_in_spacings = 2.5 * (0.8 / fineness).powf(0.6);
     let separations = Separations::sample(points, best.0.min(30.0 * least));
     let near_cost = |reach: f32| {
         // The stretches of tube that are searched are about as large as a ball of this radius.
         let pairs = count * count * separations.share_within(reach * [1.1, 1.45, 1.7][D - 1]);
-        count * SORTING_COST + pairs * NEAR_PAIR_COST
+        count * SORTING_COST + pairs * NEAR_PAIR_COST * kernel.cost()
     };
     if outer.is_finite() && near_cost(outer) < best.0 {
         best = (near_cost(outer), Strategy::Pairs);
