@@ -126,6 +126,11 @@ impl Embed {
                 "--save and --bandwidths need features or distances, not affinities".into(),
             ));
         }
+        if self.request.engine.is_pca()
+            && (self.save.is_some() || self.bandwidths || !self.snapshots.is_empty())
+        {
+            return Err(Error::Usage("--algorithm pca has no model, bandwidths or steps; leave out --save, --bandwidths and --snapshots".into()));
+        }
         self.drawing.check(self.snapshots.len() + 1)
     }
 }
@@ -136,7 +141,9 @@ fn tell_of(map: &Map, plan: &Plan, film: Option<&Film>, account: &mut Account) {
         account.tell(format!("note: {note}"));
     }
     let recall = map.recall.map_or(String::new(), |recall| format!(", neighbour recall {recall:.3}"));
-    account.tell(format!("map: KL {:.4} after {} steps{recall}", map.kl, map.steps));
+    if map.affinities.is_some() {
+        account.tell(format!("map: KL {:.4} after {} steps{recall}", map.kl, map.steps));
+    }
     account.record(json!({ "kl": map.kl, "steps": map.steps, "recall": map.recall }));
     for step in film.into_iter().flat_map(Film::missed) {
         account.tell(format!("note: The descent ended before step {step}, so that has no snapshot."));

@@ -196,6 +196,50 @@ fn with_default<T: std::fmt::Debug>(help: &str, default: fn(Options) -> T) -> St
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "The neighbours")]
+pub struct Searching {
+    #[arg(long, value_name = "M")]
+    #[arg(help = format!("{}; or precomputed, for a square table of distances", Metric::NAMES.join(", ")))]
+    metric: Option<Comparison>,
+    /// Reduce the features to this many principal components first
+    #[arg(long, value_name = "N")]
+    pca: Option<usize>,
+    #[arg(long, value_name = "R", help = with_default("The share of true neighbours to find; 1 is exact", |o| o.recall))]
+    recall: Option<f64>,
+    /// Refuse a job that needs more memory, such as 8G [default: the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    max_memory: Option<u64>,
+}
+
+/// Checks options as far as that can be done before any file is read.
+fn checked(options: Options) -> Result<Options> {
+    let without_data = Options { perplexity: Vec::new(), max_memory: None, ..options.clone() };
+    without_data.plan(Input::Features(&Matrix::dense(vec![0.0f32, 1.0], 2, 1)?)).map_err(misuse)?;
+    Ok(options)
+}
+
+impl Searching {
+    pub fn metric(&self) -> Option<Metric> {
+        self.metric.and_then(|comparison| comparison.0)
+    }
+
+    pub fn is_precomputed(&self) -> bool {
+        matches!(self.metric, Some(Comparison(None)))
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        let usual = Options::default();
+        checked(Options {
+            metric: self.metric().unwrap_or(usual.metric),
+            pca: self.pca,
+            recall: self.recall.unwrap_or(usual.recall),
+            max_memory: self.max_memory,
+            ..usual
+        })
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "The map")]
 pub struct Engine {
     /// tsne, sne, symmetric-sne or pca [default: tsne]
@@ -210,19 +254,13 @@ pub struct Engine {
     preset: Option<Preset>,
     #[arg(long, value_name = "D", alias = "n-components", help = with_default("The map's dimensions", |o| o.dims))]
     dims: Option<usize>,
-    #[arg(long, value_name = "M")]
-    #[arg(help = format!("{}; or precomputed, for a square table of distances", Metric::NAMES.join(", ")))]
-    metric: Option<Comparison>,
+
     #[arg(long, value_name = "S", alias = "random-state", value_delimiter = ',', help = with_default("The random seed", |o| o.seed))]
     seed: Vec<u64>,
     /// Where the points begin: pca, random, spectral, or a file of coordinates such as an earlier map
     #[arg(long, value_name = "START")]
     init: Option<PathBuf>,
-    /// Reduce the features to this many principal components first
-    #[arg(long, value_name = "N")]
-    pca: Option<usize>,
-    #[arg(long, value_name = "R", help = with_default("The share of true neighbours to find; 1 is exact", |o| o.recall))]
-    recall: Option<f64>,
+
     /// fast, or exact for all pairs
     #[arg(long)]
     method: Option<Method>,
@@ -249,9 +287,8 @@ pub struct Engine {
     /// The most steps to take
     #[arg(long, value_name = "N")]
     max_iter: Option<usize>,
-    /// Refuse a job that needs more memory, such as 8G [default: the machine's]
-    #[arg(long, value_name = "SIZE", value_parser = bytes)]
-    max_memory: Option<u64>,
+    #[command(flatten)]
+    pub searching: Searching,
     #[command(flatten)]
     classic: Classic,
 }
@@ -279,7 +316,11 @@ struct Classic {
 
 impl Engine {
     pub fn metric(&self) -> Option<Metric> {
-        self.metric.and_then(|comparison| comparison.0)
+        self.searching.metric()
+    }
+
+    pub fn is_pca(&self) -> bool {
+        self.algorithm == Some(Algorithm::Pca)
     }
 
     pub fn perplexities(&self) -> Vec<f64> {
@@ -291,7 +332,7 @@ impl Engine {
     }
 
     pub fn is_precomputed(&self) -> bool {
-        matches!(self.metric, Some(Comparison(None)))
+        self.searching.is_precomputed()
     }
 
     fn named_start(&self) -> Option<Init> {
@@ -304,23 +345,20 @@ impl Engine {
 
     /// The options, checked as far as they can be before any file is read.
     pub fn options(&self) -> Result<Options> {
-        let (usual, classic) = (Options::default(), &self.classic);
+        let (usual, classic) = (self.searching.options()?, &self.classic);
         let options = Options {
             algorithm: self.algorithm.unwrap_or(usual.algorithm),
             dims: self.dims.unwrap_or(usual.dims),
-            perplexity: Vec::new(),
+            perplexity: self.perplexities(),
             preset: self.preset.unwrap_or(usual.preset),
             dof: self.dof.unwrap_or(usual.dof),
             intrinsic: self.intrinsic,
             density_weight: self.density_weight.unwrap_or(usual.density_weight),
             exaggeration: self.exaggeration.unwrap_or(usual.exaggeration),
             schedule: self.schedule,
-            metric: self.metric().unwrap_or(usual.metric),
-            pca: self.pca,
-            recall: self.recall.unwrap_or(usual.recall),
             method: self.method.unwrap_or(usual.method),
             angle: self.angle.unwrap_or(usual.angle),
-            init: self.named_start().unwrap_or(usual.init),
+            init: self.named_start().unwrap_or(Init::default()),
             early_exaggeration: self.early_exaggeration.unwrap_or(usual.early_exaggeration),
             early_steps: self.early_steps,
             learning_rate: classic.learning_rate.and_then(|rate| rate.0),
@@ -331,16 +369,15 @@ impl Engine {
             n_iter_without_progress: classic.n_iter_without_progress.unwrap_or(usual.n_iter_without_progress),
             min_grad_norm: classic.min_grad_norm.unwrap_or(usual.min_grad_norm),
             seed: self.seeds().first().copied().unwrap_or(usual.seed),
-            max_memory: None,
+            ..usual
         };
-        options.plan(Input::Features(&Matrix::dense(vec![0.0f32, 1.0], 2, 1)?)).map_err(misuse)?;
         if let Some(path) = self.start_file().filter(|path| !path.exists()) {
             let (path, names) = (path.display(), Init::NAMES.join(", "));
             return Err(Error::Usage(format!(
                 "--init is {path}, which is no file; give a file or one of {names}"
             )));
         }
-        Ok(Options { perplexity: self.perplexities(), max_memory: self.max_memory, ..options })
+        checked(options)
     }
 }
 

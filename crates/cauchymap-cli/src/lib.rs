@@ -8,6 +8,7 @@ mod film;
 mod flags;
 mod inspect;
 mod map_file;
+mod outliers;
 mod outputs;
 mod page;
 mod sample;
@@ -37,6 +38,7 @@ enum Command {
     Transform(transform::Transform),
     Sweep(sweep::Sweep),
     Score(score::Score),
+    Outliers(outliers::Find),
     Inspect(inspect::Inspect),
     Explore(explore::Explore),
 }
@@ -57,6 +59,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Transform(transform) => transform.run(),
         Command::Sweep(sweep) => sweep.run(),
         Command::Score(score) => score.run(),
+        Command::Outliers(find) => find.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Explore(explore) => explore.run(),
     };

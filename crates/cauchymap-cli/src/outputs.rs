@@ -118,7 +118,8 @@ impl Outputs {
             model: model.map(PathBuf::from),
             inputs,
         };
-        for path in if paths.is_empty() { &usual } else { paths } {
+        let usual = &usual[..1 + usize::from(kinds.contains(&Kind::Png))];
+        for path in if paths.is_empty() { usual } else { paths } {
             let ends_so =
                 |kind: &&Kind| path.extension().is_some_and(|e| e.eq_ignore_ascii_case(kind.extension()));
             match (TableFormat::of(path), kinds.iter().find(ends_so)) {

@@ -75,7 +75,7 @@ impl Model {
     pub fn new(map: &Map, features: Option<Matrix>) -> Result<Self> {
         let (Some(perplexity), Some(reaches)) = (map.plan.perplexity, map.reaches.clone()) else {
             return Err(Error::Data(
-                "a map of supplied affinities cannot place new rows; fit features or distances".into(),
+                "a map by PCA or of supplied affinities cannot place new rows; fit features or distances with an SNE".into(),
             ));
         };
         let (pca, features) = match map.reduction.clone() {

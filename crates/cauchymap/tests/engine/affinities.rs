@@ -28,7 +28,7 @@ fn bandwidths_reach_the_perplexity_and_give_p() {
     for (columns, asked) in [(2, 30.0), (10, 2.0), (400, 30.0), (10, 200.0)] {
         let found = neighbors_of(
             &dense(&clouds(700, columns, 2)),
-            &Options { perplexity: Some(asked), ..Options::default() },
+            &Options { perplexity: vec![asked], ..Options::default() },
         );
         let distances = entries(&found.distances().unwrap());
         let affinities = Affinities::calibrate(found, asked, &mut runner()).unwrap();

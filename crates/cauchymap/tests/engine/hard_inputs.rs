@@ -9,8 +9,8 @@ fn refusal(rows: &Rows, options: Options) -> String {
 #[test]
 fn errors_name_the_place_and_the_remedy() {
     let (mut rows, usual) = (clouds(20, 3, 2), Options::default);
-    assert!(refusal(&rows, Options { perplexity: Some(20.0), ..usual() }).contains("above 0 and below 20"));
-    assert!(refusal(&rows, Options { perplexity: Some(f64::NAN), ..usual() }).contains("perplexity"));
+    assert!(refusal(&rows, Options { perplexity: vec![20.0], ..usual() }).contains("above 0 and below 20"));
+    assert!(refusal(&rows, Options { perplexity: vec![f64::NAN], ..usual() }).contains("perplexity"));
     assert!(refusal(&rows, Options { momentum: Some(0.5), ..usual() }).contains("learning_rate"));
     assert!(
         refusal(&rows, Options { init: Init::Supplied(dense(&rows)), ..usual() }).contains("20 rows of 2")
@@ -32,7 +32,7 @@ fn errors_name_the_place_and_the_remedy() {
 #[test]
 fn a_job_of_too_many_edges_is_refused_with_its_size() {
     let matrix = Matrix::dense(vec![0.0f32; 2_000_000], 2_000_000, 1).unwrap();
-    let options = Options { perplexity: Some(1000.0), max_memory: Some(16 << 30), ..Options::default() };
+    let options = Options { perplexity: vec![1000.0], max_memory: Some(16 << 30), ..Options::default() };
     let Err(Error::Memory { needed, .. }) = options.plan(Input::Features(&matrix)) else {
         panic!("not refused")
     };

@@ -56,7 +56,7 @@ fn the_approximate_search_finds_what_it_reports() {
         let metric = name.parse().unwrap();
         for matrix in [dense(&rows), sparse(&rows)] {
             let found =
-                neighbors_of(&matrix, &Options { metric, perplexity: Some(10.0), ..Options::default() });
+                neighbors_of(&matrix, &Options { metric, perplexity: vec![10.0], ..Options::default() });
             let recall =
                 true_recall(&found, (0..9000).step_by(299), |i, j| distance(metric, &rows[i], &rows[j]));
             assert!(
@@ -117,7 +117,7 @@ fn a_distance_of_the_callers_own_is_searched_and_checked() {
 fn neighbours_found_once_serve_a_lower_perplexity() {
     let matrix = dense(&clouds(500, 5, 3));
     let (wide, options) =
-        (neighbors_of(&matrix, &Options::default()), Options { perplexity: Some(5.0), ..Options::default() });
+        (neighbors_of(&matrix, &Options::default()), Options { perplexity: vec![5.0], ..Options::default() });
     let input = Input::Neighbors(&wide);
     let cut = Neighbors::search(input, &options.plan(input).unwrap(), &mut runner()).unwrap();
     assert_eq!(cut.distances().unwrap(), neighbors_of(&matrix, &options).distances().unwrap());
