@@ -17,8 +17,7 @@ fn perplexity(p: &[f64]) -> f64 {
 }
 
 fn joint(rows: &Rows) -> Vec<Vec<(usize, f64)>> {
-    let affinities =
-        Affinities::calibrate(neighbors_of(&dense(rows), &Options::default()), 30.0, &mut runner()).unwrap();
+    let affinities = affinities_of(&dense(rows), &Options::default());
     entries(&affinities.joint(&mut runner()).unwrap())
 }
 
@@ -26,12 +25,10 @@ fn joint(rows: &Rows) -> Vec<Vec<(usize, f64)>> {
 fn bandwidths_reach_the_perplexity_and_give_p() {
     // In 400 dimensions, all the distances of a row are nearly equal.
     for (columns, asked) in [(2, 30.0), (10, 2.0), (400, 30.0), (10, 200.0)] {
-        let found = neighbors_of(
-            &dense(&clouds(700, columns, 2)),
-            &Options { perplexity: vec![asked], ..Options::default() },
-        );
-        let distances = entries(&found.distances().unwrap());
-        let affinities = Affinities::calibrate(found, asked, &mut runner()).unwrap();
+        let (matrix, options) =
+            (dense(&clouds(700, columns, 2)), Options { perplexity: vec![asked], ..Options::default() });
+        let distances = entries(&neighbors_of(&matrix, &options).distances().unwrap());
+        let affinities = affinities_of(&matrix, &options);
         let mut expected = vec![vec![0.0; 700]; 700];
         for (i, (row, bandwidth)) in distances.iter().zip(affinities.bandwidths().unwrap()).enumerate() {
             let p = gaussian(row, bandwidth);

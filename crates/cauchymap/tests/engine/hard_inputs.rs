@@ -105,7 +105,7 @@ fn a_stray_start_is_survived() {
 #[test]
 fn any_shape_scale_and_options_give_a_finite_map_or_an_error() {
     let (mut random, mut maps) = (Random(11), 0);
-    for _ in 0..250 {
+    for _ in 0..600 {
         let (count, columns) = (random.pick(&[2, 3, 9, 17, 64, 130, 300]), random.pick(&[1, 2, 8, 17, 33]));
         let (scale, floor, patterns) = (
             random.pick(&[1e-300, 1e-30, 1.0, 1e30, 1e300]),
@@ -120,12 +120,12 @@ fn any_shape_scale_and_options_give_a_finite_map_or_an_error() {
             dims: random.pick(&[1, 2, 2, 3, 9]),
             metric: random.pick(Metric::NAMES).parse().unwrap(),
             init: random.pick(Init::NAMES).parse().unwrap(),
-            perplexity: random.pick(&[None, None, Some(0.01), Some(1.0), Some(8.5)]),
+            perplexity: random.pick(&[&[][..], &[], &[0.01], &[1.0], &[8.5], &[1.5, 6.0]]).to_vec(),
             pca: random.pick(&[None, None, None, Some(2)]),
             learning_rate: random.pick(&[None, None, Some(1e-3), Some(1e12)]),
             early_exaggeration: random.pick(&[1.0, 12.0, 1e6]),
             max_iter: Some(random.pick(&[0, 1, 60])),
-            ..Options::default()
+            ..random.pick(&family())
         };
         let matrix = random.pick(&[dense as fn(&[Vec<f64>]) -> Matrix<'static>, sparse])(&rows);
         match fit(Input::Features(&matrix), &options, &mut runner()) {
@@ -152,5 +152,5 @@ fn any_shape_scale_and_options_give_a_finite_map_or_an_error() {
             }
         }
     }
-    assert!(maps > 180);
+    assert!(maps > 350);
 }

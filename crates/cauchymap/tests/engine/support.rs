@@ -77,6 +77,11 @@ pub fn neighbors_of(matrix: &Matrix, options: &Options) -> Neighbors {
     Neighbors::search(input, &options.plan(input).unwrap(), &mut runner()).unwrap()
 }
 
+pub fn affinities_of(matrix: &Matrix, options: &Options) -> Affinities {
+    let plan = options.plan(Input::Features(matrix)).unwrap();
+    Affinities::calibrate(neighbors_of(matrix, options), &plan, &mut runner()).unwrap()
+}
+
 pub fn points(map: &Map) -> Rows {
     map.coordinates
         .chunks(map.plan.dims)
@@ -129,4 +134,21 @@ pub fn purity(map: &Map, group: impl Fn(usize) -> usize) -> f64 {
     let some = || (0..points.len()).step_by((points.len() / 300) | 1);
     some().filter(|&i| group(nearest(&points[i], &points, Some(i))) == group(i)).count() as f64
         / some().count() as f64
+}
+
+/// Each member of the family but PCA.
+pub fn family() -> Vec<Options> {
+    let usual = Options::default;
+    vec![
+        usual(),
+        Options { algorithm: Algorithm::Sne, ..usual() },
+        Options { algorithm: Algorithm::SymmetricSne, ..usual() },
+        Options { dof: 0.5, ..usual() },
+        Options { dof: 50.0, ..usual() },
+        Options { preset: Preset::Global, ..usual() },
+        Options { exaggeration: 4.0, ..usual() },
+        Options { intrinsic: true, ..usual() },
+        Options { density_weight: 0.1, ..usual() },
+        Options { schedule: Some(Regime::Spectral), max_iter: Some(200), ..usual() },
+    ]
 }
