@@ -12,15 +12,6 @@ from cauchymap._plot import Look
 from cauchymap._score import _Subject
 from cauchymap._watch import Watcher
 
-__all__ = [
-    "METRICS", "VERSION", "Affinities", "Descent", "Map", "Model", "Neighbors", "Preparation", "Prepared",
-    "check_finite", "command", "cores", "defaults", "fit", "fit_affinities", "load", "model_from_bytes",
-    "neighbors_needed", "prepare", "score",
-    "aligned", "are_classes", "draw", "page", "write_whole",
-    "neighbors_needed", "outliers", "prepare", "principal_axes", "project",
-    "aligned", "are_classes", "draw", "write_whole",
-]  # fmt: skip
-
 _Settings: TypeAlias = dict[str, Any]
 _Unpacked: TypeAlias = tuple[Any, ...]
 _Classes: TypeAlias = NDArray[np.int64] | None

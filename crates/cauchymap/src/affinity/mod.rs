@@ -181,13 +181,6 @@ impl Affinities {
         self.calibration.as_ref().is_some_and(|calibration| calibration.intrinsic)
     }
 
-    /// A row's nearest rows, with weights that fall as their distance rises.
-    pub(crate) fn near(&self, row: usize) -> (&[u32], &[f32]) {
-        let (ends, weights) = self.graph.row(row);
-        let count = ends.len() - self.far_edges;
-        (&ends[..count], &weights[..count])
-    }
-
     /// The share of the true neighbours that the search found.
     pub fn recall(&self) -> Option<f64> {
         self.calibration.as_ref().map(|calibration| calibration.recall)

@@ -201,15 +201,13 @@ impl<'a> Judge<'a> {
     fn at_hand(&self) -> Option<Found<'_>> {
         let given = if let Input::Neighbors(found) = self.input { Some(found) } else { None };
         if let Some(found) = self.searched.get().or(given) {
-            return Some(Found::new(&found.graph, &found.order, false));
+            return Some(Found::of_distances(&found.graph, &found.order));
         }
         let enough = |affinities: &&Affinities| {
             let ample = affinities.perplexity().is_some_and(|perplexity| 3.0 * perplexity >= LINKS as f64);
             matches!(self.input, Input::Affinities(_)) || (ample && affinities.rows() > FEW_ROWS)
         };
-        self.affinities
-            .filter(enough)
-            .map(|affinities| Found::new(&affinities.graph, &affinities.order, true))
+        self.affinities.filter(enough).map(Found::of_affinities)
     }
 
     fn search(&self, runner: &mut Runner) -> Result<()> {

@@ -18,18 +18,29 @@ pub(super) struct Found<'a> {
     order: &'a [u32],
     place: Vec<u32>,
     affinities: bool,
+    /// Edges at the end of each row that are a sample of further rows.
+    far_edges: usize,
 }
 
 /// Up to [`LINKS`] rows, nearest first, each with a key that rises with its distance.
 pub(super) type List = Vec<(u32, u32)>;
 
 impl<'a> Found<'a> {
-    pub fn new(graph: &'a Graph, order: &'a [u32], affinities: bool) -> Self {
-        Self { graph, order, place: inverse(order), affinities }
+    pub fn of_distances(graph: &'a Graph, order: &'a [u32]) -> Self {
+        Self { graph, order, place: inverse(order), affinities: false, far_edges: 0 }
+    }
+
+    pub fn of_affinities(given: &'a crate::Affinities) -> Self {
+        Self {
+            affinities: true,
+            far_edges: given.far_edges,
+            ..Self::of_distances(&given.graph, &given.order)
+        }
     }
 
     pub fn list(&self, row: u32) -> List {
         let (ends, values) = self.graph.row(self.place[row as usize] as usize);
+        let ends = &ends[..ends.len() - self.far_edges];
         // An affinity of 0 says nothing of how near a row is.
         let known = ends.iter().zip(values).filter(|(_, value)| !self.affinities || **value > 0.0);
         let flip = if self.affinities { u32::MAX } else { 0 };

@@ -33,7 +33,8 @@ fn the_fast_method_comes_as_low_as_the_exact_one() {
     let fast = map_of(&rows, &Options::default());
     let (input, runner) = (Input::Features(&dense(&rows)), &mut runner());
     let affinities =
-        Affinities::calibrate(Neighbors::search(input, &exact.plan, runner).unwrap(), 30.0, runner).unwrap();
+        Affinities::calibrate(Neighbors::search(input, &exact.plan, runner).unwrap(), &exact.plan, runner)
+            .unwrap();
     let judged =
         Descent::new(affinities.into(), &fast.coordinates, &exact.plan, runner).unwrap().kl(runner).unwrap();
     assert!(judged < 1.05 * exact.kl, "{judged} against {}", exact.kl);
@@ -64,7 +65,7 @@ fn stopping_and_looking_changes_nothing() {
             Options { learning_rate, max_iter: Some(120), early_steps: Some(20), ..Options::default() };
         let (whole, matrix, runner) = (map_of(&rows, &options), dense(&rows), &mut runner());
         let affinities =
-            Arc::new(Affinities::calibrate(neighbors_of(&matrix, &options), 30.0, runner).unwrap());
+            Arc::new(Affinities::calibrate(neighbors_of(&matrix, &options), &whole.plan, runner).unwrap());
         let first = start(Some(&matrix), &affinities, &whole.plan, runner).unwrap();
         let mut descent = Descent::new(affinities, &first, &whole.plan, runner).unwrap();
         while !descent.is_finished() {
