@@ -71,7 +71,7 @@ pub use error::{Error, Result};
 pub use fit::{Map, fit, sweep};
 pub use matrix::{Matrix, Pattern, Values};
 pub use metric::{Distance, Metric};
-pub use model::{Model, ModelParts, Placement};
+pub use model::{Coverage, Model, ModelParts, Placement, Sample, Stray};
 pub use neighbors::Neighbors;
 pub use options::{Algorithm, Init, Method, Options, Preset, Regime};
 pub use outliers::Outliers;

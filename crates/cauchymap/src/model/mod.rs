@@ -1,6 +1,7 @@
 //! A fitted map that can place new rows.
 
 mod place;
+mod sample;
 mod twins;
 
 use std::sync::OnceLock;
@@ -19,6 +20,7 @@ use crate::plan::neighbors_for;
 use crate::runner::{Job, Runner, Stage};
 use crate::sampling::quantile;
 use place::Placer;
+pub use sample::{Coverage, Sample, Stray};
 use twins::Twins;
 
 /// The share of its true neighbours that a new row finds.
