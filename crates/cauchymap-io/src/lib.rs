@@ -14,9 +14,9 @@ pub use model_file::{Placed, SavedModel};
 pub use prepare::{
     Classes, Fill, Graph, Preparation, PrepareOptions, Prepared, Recipe, Role, Scale, find_column,
 };
-pub use read::{ReadOptions, read};
+pub use read::{ReadOptions, Stream, read};
 pub use table::{
     Acquisition, Block, Cells, Channel, Column, Floats, Origin, Source, Sparsity, Spillover, Table, Texts,
     is_missing,
 };
-pub use write::{Output, TableFormat, abandon_writes, check_output, write_table, write_whole};
+pub use write::{Output, TableFormat, TableWriter, abandon_writes, check_output, write_table, write_whole};

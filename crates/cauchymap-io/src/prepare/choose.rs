@@ -37,6 +37,9 @@ pub(super) fn choose(
     is_cytometry: bool,
 ) -> Result<Choice> {
     let mut findings = roles::find(&table.columns, codes, options.missing.is_empty() && !is_cytometry);
+    if table.sampled {
+        roles::allow_for_sampling(&table.columns, &mut findings);
+    }
     let directory = directory(table);
     let named_label = options.label.as_ref().map(|name| directory.find(name, "--label")).transpose()?;
     if let Some(at) = named_label {

@@ -94,6 +94,9 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
     }
     let measured = preparation.measured(&block);
     preparation.scaling = Scaling::fit(&block, scale, cofactor, &measured);
+    if table.sampled {
+        preparation.scaling.magnify_constants();
+    }
     preparation.scaling.apply(&mut block, &measured);
 
     if matches!(fill, Fill::Neighbors | Fill::Mean) && block.sparsity.is_none() {

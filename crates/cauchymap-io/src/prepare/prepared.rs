@@ -46,9 +46,7 @@ impl Prepared {
     pub(super) fn new(draft: Draft, graph: Option<Graph>) -> Result<Self> {
         let Draft { mut table, block, empty_rows, roles, metric, notes } = draft;
         // A separator at the end of each line leaves a column with neither name nor values.
-        table
-            .columns
-            .retain(|c| !(c.unnamed && c.numbers().is_some_and(|values| values.iter().all(f64::is_nan))));
+        table.columns.retain(|column| !(column.unnamed && column.is_void()));
         table.columns.iter_mut().for_each(Column::detach);
         Ok(Self { matrix: block.into_matrix()?, graph, metric, table, empty_rows, roles, notes })
     }

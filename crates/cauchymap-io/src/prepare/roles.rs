@@ -193,6 +193,19 @@ fn is_counter(values: &Floats, profile: &Profile, expected: bool) -> bool {
     (rows >= 5 && counting()) || (rows >= 20 && (each_once() || rising()))
 }
 
+/// In an even sample a counter only rises, and a constant may vary in rare rows that were not drawn.
+pub(super) fn allow_for_sampling(columns: &[Column], findings: &mut [Finding]) {
+    for (column, finding) in columns.iter().zip(findings).filter(|(column, _)| !column.annotation) {
+        let (Some(values), Some(profile)) = (column.numbers(), finding.numbers) else { continue };
+        let rises = || profile.whole && values.len() >= 20 && steps(values).all(|step| step > 0.0);
+        match finding.role {
+            Role::Feature if rises() => finding.role = Role::Counter,
+            Role::Constant => finding.role = Role::Feature,
+            _ => {}
+        }
+    }
+}
+
 fn features(findings: &[Finding]) -> Vec<usize> {
     (0..findings.len()).filter(|&at| findings[at].role == Role::Feature).collect()
 }

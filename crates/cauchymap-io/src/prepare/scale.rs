@@ -161,6 +161,13 @@ impl Scaling {
         Self { scale, cofactor, lines: spreads.iter().zip(measured).map(line).collect() }
     }
 
+    /// A column without spread is scaled to 0. This makes any other value in it lie far away instead.
+    pub fn magnify_constants(&mut self) {
+        for [centre, unit] in self.lines.iter_mut().filter(|line| line[1] == 0.0) {
+            *unit = 1e-6 * centre.abs().max(1e-6);
+        }
+    }
+
     pub fn keeps_zeros(&self) -> bool {
         self.lines.iter().all(|&[centre, _]| centre == 0.0)
     }

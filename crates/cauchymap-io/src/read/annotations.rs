@@ -17,7 +17,7 @@ struct Match {
 }
 
 fn load(path: &Path, header_rows: Option<usize>, options: &ReadOptions) -> Result<Table> {
-    let mut table = read_one(path, &ReadOptions { header_rows, ..options.for_companion() }, false)?;
+    let mut table = read_one(path, &ReadOptions { header_rows, ..options.for_companion() })?;
     if let Some(block) = table
         .block
         .take()
@@ -133,4 +133,37 @@ pub(super) fn attach(table: &mut Table, path: &Path, options: &ReadOptions) -> R
     table.make_names_distinct();
     table.files.push(path.into());
     Ok(())
+}
+
+/// The annotations of every row of an input that comes in batches. Of its own columns, only those that could
+/// be identifiers are held meanwhile. The `outline` gets the notes.
+pub(super) fn for_batches(
+    mut batches: impl Iterator<Item = Result<Table>>,
+    outline: &mut Table,
+    path: &Path,
+    options: &ReadOptions,
+) -> Result<Vec<Column>> {
+    const LONGEST_IDENTIFIER: usize = 256;
+    let theirs = load(path, None, options).unwrap_or_default();
+    let could_match = |ours: &Column| match ours.numbers() {
+        Some(_) => ours.names_rows || (!ours.unnamed && theirs.position(&ours.name).is_some()),
+        None => ours.spelled().iter().all(|text| text.len() <= LONGEST_IDENTIFIER),
+    };
+    let first = batches.next().transpose()?.unwrap_or_default().columns;
+    let (places, mut keys): (Vec<_>, Vec<_>) =
+        first.into_iter().enumerate().filter(|c| could_match(&c.1)).unzip();
+    drop(theirs);
+    keys.iter_mut().for_each(Column::detach);
+    while let Some(batch) = (!keys.is_empty()).then(|| batches.next()).flatten() {
+        let own = batch?.columns.into_iter().enumerate().filter(|(at, _)| places.contains(at));
+        for (key, (_, mut below)) in keys.iter_mut().zip(own) {
+            below.detach();
+            key.append(below)?;
+        }
+    }
+    outline.columns = keys;
+    attach(outline, path, options)?;
+    let mut annotations = std::mem::take(&mut outline.columns).split_off(places.len());
+    annotations.iter_mut().for_each(Column::detach);
+    Ok(annotations)
 }

@@ -7,14 +7,14 @@ use crate::error::{Result, bail, ensure};
 use crate::table::{Block, Column, Floats, Origin, Table, either_precision};
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Table> {
-    let mut table = read_one(path, options, false)?;
+    let mut table = read_one(path, options)?;
     // Distances such as 0, 1, 2 in the first row look like a header.
     if table.block.is_none()
         && table.rows + 1 == distance_columns(&table).len()
         && path.is_file()
         && options.header_rows.is_none()
     {
-        let headless = read_one(path, &ReadOptions { header_rows: Some(0), ..options.clone() }, false);
+        let headless = read_one(path, &ReadOptions { header_rows: Some(0), ..options.clone() });
         table = headless
             .ok()
             .filter(|headless| headless.rows == distance_columns(headless).len())

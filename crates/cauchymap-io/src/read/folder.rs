@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{ReadOptions, listed, projector, read_all};
+use super::{Walk, listed, projector};
 use crate::error::{Error, Result, ensure};
 use crate::table::{Column, Table};
 
@@ -46,7 +46,16 @@ fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub(super) fn read(folder: &Path, options: &ReadOptions, joined: bool) -> Result<Table> {
+/// The size of a file or of the files in a folder; `None` for a pipe, and where gzip hides it.
+pub(super) fn bytes_in(path: &Path) -> Option<u64> {
+    if path.is_dir() {
+        return files_in(path, 0).ok()?.iter().map(|file| bytes_in(file)).sum();
+    }
+    let is_plain = path.as_os_str() != "-" && !name(path).to_lowercase().ends_with(".gz");
+    path.metadata().ok().filter(|facts| is_plain && facts.is_file()).map(|facts| facts.len())
+}
+
+pub(super) fn read(folder: &Path, walk: &Walk, joined: bool) -> Result<Table> {
     let all = files_in(folder, 0)?;
     let matching = |test: &dyn Fn(&Path) -> bool| {
         all.iter().map(PathBuf::as_path).filter(|path| test(path)).collect::<Vec<_>>()
@@ -78,8 +87,8 @@ pub(super) fn read(folder: &Path, options: &ReadOptions, joined: bool) -> Result
         listed(&names)
     );
     let mut table = match files[..] {
-        [only] => super::read_one(only, options, joined)?,
-        _ => read_all(&files, options, !is_shard(files[0]))?,
+        [only] => walk.one(only, joined)?,
+        _ => walk.all(&files, !is_shard(files[0]))?,
     };
     add_partitions(&mut table, folder);
     Ok(table)

@@ -5,6 +5,7 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 use flate2::read::MultiGzDecoder;
 
 use super::ReadOptions;
@@ -35,15 +36,20 @@ fn first_bytes(stream: &mut Stream) -> io::Result<Vec<u8>> {
 
 impl Input {
     pub fn open(path: &Path) -> Result<Self> {
-        let open = || -> io::Result<(Stream, _)> {
-            if path.as_os_str() == "-" {
-                return Ok((Box::new(io::stdin()), None));
-            }
-            let file = File::open(path)?;
-            let facts = file.metadata()?;
-            Ok((Box::new(file.try_clone()?), facts.is_file().then_some((file, facts.len()))))
-        };
-        let (mut rest, mut plain) = open().map_err(Error::reading(path))?;
+        if path.as_os_str() == "-" {
+            return Self::new(path, Box::new(io::stdin()), None);
+        }
+        Self::from_file(path, File::open(path).map_err(Error::reading(path))?)
+    }
+
+    /// `path` names the file in messages.
+    pub fn from_file(path: &Path, file: File) -> Result<Self> {
+        let facts = file.metadata().map_err(Error::reading(path))?;
+        let rest = Box::new(file.try_clone().map_err(Error::reading(path))?);
+        Self::new(path, rest, facts.is_file().then_some((file, facts.len())))
+    }
+
+    fn new(path: &Path, mut rest: Stream, mut plain: Option<(File, u64)>) -> Result<Self> {
         let mut start = first_bytes(&mut rest).map_err(Error::reading(path))?;
         if start.starts_with(b"\x1f\x8b") {
             rest = Box::new(MultiGzDecoder::new(Cursor::new(start).chain(rest)));
@@ -137,11 +143,19 @@ pub(super) fn stream_error(error: io::Error) -> Error {
     })
 }
 
+/// An encoding is guessed from a text up to this many bytes past the first that is not UTF-8.
+pub(super) const GUESSED_FROM: usize = 1 << 18;
+
+pub(super) fn guess_encoding(start: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(start, false);
+    detector.guess(None, Utf8Detection::Deny)
+}
+
 /// UTF-8 as it is; anything else by its byte-order mark or the library's guess.
 pub(super) fn decode(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|not_utf8| {
-        let (bytes, mut detector) = (not_utf8.as_bytes(), EncodingDetector::new(Iso2022JpDetection::Deny));
-        detector.feed(&bytes[..bytes.len().min(not_utf8.utf8_error().valid_up_to() + (1 << 18))], false);
-        detector.guess(None, Utf8Detection::Deny).decode(bytes).0.into_owned()
+        let (bytes, end) = (not_utf8.as_bytes(), not_utf8.utf8_error().valid_up_to() + GUESSED_FROM);
+        guess_encoding(&bytes[..bytes.len().min(end)]).decode(bytes).0.into_owned()
     })
 }

@@ -9,12 +9,20 @@ use super::listed;
 use crate::error::{Result, bail, ensure};
 use crate::table::{Block, Column, Entries, Floats, Origin, Table, append, shown};
 
+impl Table {
+    /// Tables of the same columns, one below the other.
+    pub fn stacked(tables: Vec<Self>) -> Result<Self> {
+        if tables.is_empty() { Ok(Self::default()) } else { join(tables, false) }
+    }
+}
+
 /// `name_files` adds the column that says which input each row came from.
 pub(super) fn join(mut tables: Vec<Table>, name_files: bool) -> Result<Table> {
     if tables.len() == 1 {
         return Ok(tables.remove(0));
     }
-    let paths: Vec<_> = tables.iter().map(|table| table.sources[0].path.clone()).collect();
+    let path = |table: &Table| table.sources.first().map(|source| source.path.clone()).unwrap_or_default();
+    let paths: Vec<_> = tables.iter().map(path).collect();
     for (table, path) in tables.iter().zip(&paths) {
         let alike = std::mem::discriminant(&table.origin) == std::mem::discriminant(&tables[0].origin)
             && table.block.is_some() == tables[0].block.is_some();
@@ -83,7 +91,7 @@ fn distinct_labels(paths: &[impl AsRef<Path>]) -> Vec<String> {
 }
 
 /// A key for each name that ignores letter case, with a count that tells repeats apart.
-fn keys<'a>(names: impl Iterator<Item = &'a String> + Clone) -> Vec<(String, usize)> {
+pub(super) fn keys<'a>(names: impl Iterator<Item = &'a String> + Clone) -> Vec<(String, usize)> {
     let mut spellings = HashMap::<String, HashSet<&String>>::new();
     names.clone().for_each(|name| spellings.entry(name.to_lowercase()).or_default().extend([name]));
     let mut seen = HashMap::<String, usize>::new();
@@ -105,7 +113,7 @@ fn join_columns(tables: &mut [Table], notes: &mut Vec<String>) -> Result<Vec<Col
             keys(table.columns.iter().map(|column| &column.name)).into_iter().zip(table.columns.drain(..))
         {
             let place = *places.entry(key).or_insert(stacks.len());
-            stacks.resize(places.len(), vec![None; count]);
+            stacks.resize_with(places.len(), || vec![None; count]);
             stacks[place][at] = Some(column);
         }
     }
@@ -145,7 +153,7 @@ fn join_columns(tables: &mut [Table], notes: &mut Vec<String>) -> Result<Vec<Col
     stacks.into_par_iter().map(stacked).collect()
 }
 
-fn join_blocks(
+pub(super) fn join_blocks(
     mut blocks: Vec<Block>,
     paths: &[std::path::PathBuf],
     notes: &mut Vec<String>,

@@ -16,6 +16,8 @@ mod matrix_market;
 mod npy;
 mod npz;
 mod projector;
+mod shard;
+mod stream;
 mod text;
 mod vectors;
 
@@ -25,6 +27,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use input::Input;
 use rayon::prelude::*;
+pub use stream::Stream;
 pub(crate) use text::{Document, counted};
 
 use crate::error::{Error, Result, bail, ensure};
@@ -55,6 +58,9 @@ pub struct ReadOptions {
     pub header_rows: Option<usize>,
     /// How many lines of a text file or rows of a sheet to pass over first (`--skip-lines`).
     pub skip_lines: usize,
+    /// The input is an even sample of a longer table, in its order, that is prepared to judge the other rows
+    /// by. A column of whole numbers that only rises is then a counter, and a constant column is a feature.
+    pub sampled: bool,
     /// Set from another thread, this ends reading with [`cauchymap::Error::Cancelled`].
     pub cancel: Option<Arc<AtomicBool>>,
 }
@@ -84,42 +90,68 @@ impl ReadOptions {
 /// name, with an annotation `file` that says which one each row came from.
 pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Table> {
     let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
+    check_request(&paths, options)?;
+    let mut table = match options.distances {
+        true => distances::read(paths[0], options)?,
+        false => Walk::whole(options, |walk| walk.all(&paths, true))?,
+    };
+    if let Some(path) = &options.annotations {
+        annotations::attach(&mut table, path, options)?;
+    }
+    copy_wanted_columns_of_own_block(&mut table, options);
+    Ok(Table { sampled: options.sampled, ..table })
+}
+
+fn check_request(paths: &[&Path], options: &ReadOptions) -> Result<()> {
     if paths.is_empty() || (paths.len() > 1 && options.distances) {
         return Err(Error::Usage("name at least one input, and only one if it holds distances".into()));
     }
     if !matches!(options.decimal, None | Some('.' | ',')) {
         return Err(Error::Usage("the decimal mark is either . or ,".into()));
     }
-    let mut table = if options.distances {
-        distances::read(paths[0], options)?
-    } else {
-        read_all(&paths, options, true)?
-    };
-    if let Some(path) = &options.annotations {
-        annotations::attach(&mut table, path, options)?;
-    }
-    if let Some(block) = table.block.take() {
-        copy_wanted_columns(&mut table, &block, &options.wanted_columns);
-        table.block = Some(block);
-    }
-    Ok(table)
+    Ok(())
 }
 
-fn read_all(paths: &[&Path], options: &ReadOptions, name_files: bool) -> Result<Table> {
-    let tables: Vec<_> = paths.par_iter().map(|path| read_one(path, options, paths.len() > 1)).collect();
-    join::join(tables.into_iter().collect::<Result<_>>()?, name_files)
+/// Goes through files and folders, and joins the tables that it is given for the files.
+struct Walk<'a> {
+    options: &'a ReadOptions,
+    /// Reads a file, given whether its table will be joined with others.
+    file: &'a (dyn Fn(&Path, bool) -> Result<Table> + Sync),
+    in_parallel: bool,
 }
 
-/// `joined` says that the table will be joined with others.
-fn read_one(path: &Path, options: &ReadOptions, joined: bool) -> Result<Table> {
-    options.check_cancelled()?;
-    if path.is_dir() {
-        return folder::read(path, options, joined);
+impl Walk<'_> {
+    /// Walks with each file read whole.
+    fn whole(options: &ReadOptions, walk: impl FnOnce(&Walk) -> Result<Table>) -> Result<Table> {
+        let file = |path: &Path, joined| read_opened(path, Input::open(path), options, joined);
+        walk(&Walk { options, file: &file, in_parallel: true })
     }
-    let mut table =
-        Input::open(path).and_then(|input| read_input(input, options, joined)).map_err(in_file(path))?;
+
+    fn all(&self, paths: &[&Path], name_files: bool) -> Result<Table> {
+        let one = |path: &&Path| self.one(path, paths.len() > 1);
+        let tables = match self.in_parallel {
+            true => paths.par_iter().map(one).collect::<Vec<_>>().into_iter().collect::<Result<_>>(),
+            false => paths.iter().map(one).collect(),
+        };
+        join::join(tables?, name_files)
+    }
+
+    fn one(&self, path: &Path, joined: bool) -> Result<Table> {
+        self.options.check_cancelled()?;
+        if path.is_dir() { folder::read(path, self, joined) } else { (self.file)(path, joined) }
+    }
+}
+
+/// One file or folder, whole.
+fn read_one(path: &Path, options: &ReadOptions) -> Result<Table> {
+    Walk::whole(options, |walk| walk.one(path, false))
+}
+
+fn read_opened(path: &Path, input: Result<Input>, options: &ReadOptions, joined: bool) -> Result<Table> {
+    let mut table = input.and_then(|input| read_input(input, options, joined)).map_err(in_file(path))?;
     let lines = table.sources.pop().map(|source| source.lines).unwrap_or_default();
-    table.sources = vec![crate::Source { path: path.into(), rows: 0..table.rows, lines }];
+    table.sources =
+        vec![crate::Source { path: path.into(), rows: 0..table.rows, lines, positions: Vec::new() }];
     table.files.push(path.into());
     Ok(table)
 }
@@ -132,47 +164,79 @@ fn in_file(path: &Path) -> impl Fn(Error) -> Error {
     }
 }
 
+/// What a file's first bytes say that it is.
+enum Format {
+    Npy,
+    Fcs,
+    Parquet,
+    Arrow,
+    Hdf5,
+    MatrixMarket,
+    /// A workbook or an .npz file.
+    Archive,
+    Json,
+    Text,
+}
+
+impl Format {
+    fn of(start: &[u8]) -> Self {
+        let has = |signature: &[u8]| start.starts_with(signature);
+        match () {
+            _ if has(npy::SIGNATURE) => Self::Npy,
+            _ if has(b"FCS2.") || has(b"FCS3.") => Self::Fcs,
+            _ if has(b"PAR1\x15") => Self::Parquet,
+            _ if has(b"ARROW1\0") || has(b"\xff\xff\xff\xff") => Self::Arrow,
+            _ if has(b"\x89HDF\r\n") => Self::Hdf5,
+            _ if start.get(..14).is_some_and(|s| s.eq_ignore_ascii_case(b"%%MatrixMarket")) => {
+                Self::MatrixMarket
+            }
+            _ if has(b"PK\x03\x04") || has(b"\xd0\xcf\x11\xe0") => Self::Archive,
+            _ if json::is_json(start) => Self::Json,
+            _ => Self::Text,
+        }
+    }
+}
+
 fn read_input(input: Input, options: &ReadOptions, joined: bool) -> Result<Table> {
-    let start = input.start();
-    let has = |signature: &[u8]| start.starts_with(signature);
     let mut transposed = false;
-    let mut table = if has(npy::SIGNATURE) {
-        npy::read(input, options)?
-    } else if has(b"FCS2.") || has(b"FCS3.") {
-        fcs::read(input, options)?
-    } else if has(b"PAR1\x15") {
-        arrow::read_parquet(input.into_file()?, options)?
-    } else if has(b"ARROW1\0") || has(b"\xff\xff\xff\xff") {
-        arrow::read_ipc(input, options)?
-    } else if has(b"\x89HDF\r\n") {
-        hdf5::read(input.into_file()?, options, joined)?
-    } else if start.get(..14).is_some_and(|start| start.eq_ignore_ascii_case(b"%%MatrixMarket")) {
-        matrix_market::read(input, options)?
-    } else if has(b"PK\x03\x04") || has(b"\xd0\xcf\x11\xe0") {
-        let file = input.into_file()?;
-        transposed = !npz::is_npz(&file)?;
-        if transposed { excel::read(&file, options)? } else { npz::read(&file, options)? }
-    } else if json::is_json(start) {
-        json::read(&input.into_text(options)?, options)?
-    } else {
-        input.refuse_other_formats()?;
-        transposed = true;
-        let path = input.path.clone();
-        let table = text::read(input.into_text(options)?, options)?;
-        projector::with_metadata(table, &path, options)?
+    let mut table = match Format::of(input.start()) {
+        Format::Npy => npy::read(input, options)?,
+        Format::Fcs => fcs::read(input, options)?,
+        Format::Parquet | Format::Arrow => arrow::read(input, options)?,
+        Format::Hdf5 => hdf5::read(input.into_file()?, options, joined)?,
+        Format::MatrixMarket => matrix_market::read(input, options)?,
+        Format::Archive => {
+            let file = input.into_file()?;
+            transposed = !npz::is_npz(&file)?;
+            if transposed { excel::read(&file, options)? } else { npz::read(&file, options)? }
+        }
+        Format::Json => json::read(&input.into_text(options)?, options)?,
+        Format::Text => {
+            input.refuse_other_formats()?;
+            transposed = true;
+            let path = input.path.clone();
+            let table = text::read(input.into_text(options)?, options)?;
+            projector::with_metadata(table, &path, options)?
+        }
     };
-    if table.block.is_none() {
-        vectors::lift_from_text(&mut table, options)?;
+    if table.block.is_none()
+        && let Some(vectors) = vectors::InText::find(&table, options)?
+    {
+        vectors.lift(&mut table, 0, options)?;
     }
     if options.transpose && !transposed {
         table = transpose(table)?;
     }
+    check_rows(&table).map(|()| table)
+}
+
+fn check_rows(table: &Table) -> Result<()> {
     ensure!(table.rows > 0, "there are no rows; check the step that wrote the file");
     ensure!(
         table.block.as_ref().is_none_or(|block| block.columns > 0),
         "the rows have no values; check the step that wrote the file"
     );
-    Ok(table)
+    Ok(())
 }
 
 /// Turns a table's block, or else its columns of numbers. The rows' names become the columns' names.
@@ -198,6 +262,13 @@ fn find_name(names: &[String], wanted: &str) -> Option<usize> {
         .iter()
         .position(|name| name == wanted)
         .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
+}
+
+fn copy_wanted_columns_of_own_block(table: &mut Table, options: &ReadOptions) {
+    if let Some(block) = table.block.take() {
+        copy_wanted_columns(table, &block, &options.wanted_columns);
+        table.block = Some(block);
+    }
 }
 
 fn copy_wanted_columns(table: &mut Table, block: &Block, names: &[String]) {

@@ -1,11 +1,13 @@
 //! NumPy's .npy: a Python dictionary that describes an array, and then the array's bytes.
 
-use std::io::Read;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use super::ReadOptions;
 use super::element::{Class, Element, Strided};
 use super::guard::damaged;
 use super::input::{Input, stream_error};
+use super::shard::{Batches, LEAST_ROW_BYTES};
 use crate::error::{Result, bail, ensure};
 use crate::table::{Block, Column, Floats, Table, room_for};
 
@@ -58,6 +60,7 @@ impl<'a> Literal<'a> {
 }
 
 /// A field of an array's records; a plain array has one, with no name.
+#[derive(Clone)]
 struct Field {
     name: String,
     element: Element,
@@ -212,14 +215,16 @@ impl<R: Read> Array<R> {
         Ok(columns.into_iter().flatten().zip(self.fields).map(named).collect())
     }
 
+    fn check_rows(&self) -> Result<()> {
+        let shape = &self.shape;
+        ensure!(self.count > 0 && !shape.is_empty(), "the array of shape {shape:?} has no rows of values");
+        Ok(())
+    }
+
     /// The first axis gives the rows; the others, as of a stack of images, are flattened.
     pub fn into_block(self, name: &str, options: &ReadOptions) -> Result<Block> {
         ensure!(self.is_numeric(), "the array `{name}` holds text or records; save it with .astype(float)");
-        ensure!(
-            self.count > 0 && !self.shape.is_empty(),
-            "the array of shape {:?} has no rows of values",
-            self.shape
-        );
+        self.check_rows()?;
         let (shape, count, fortran_order) = (self.shape.clone(), self.count, self.fortran_order);
         let mut values = self.into_numbers(options)?;
         if fortran_order {
@@ -234,16 +239,83 @@ impl<R: Read> Array<R> {
     }
 }
 
-pub(super) fn read(input: Input, options: &ReadOptions) -> Result<Table> {
-    let length = input.length();
-    let array = Array::open(input.into_reader(), length)?;
-    if !array.is_numeric() && array.shape.len() == 1 {
-        return Table::new(array.into_columns("", options)?, None);
+impl<R: Read> Array<R> {
+    fn into_table(self, whole_shape: &[usize], options: &ReadOptions) -> Result<Table> {
+        if !self.is_numeric() && self.shape.len() == 1 {
+            return Table::new(self.into_columns("", options)?, None);
+        }
+        let note = format!("flattened the array of shape {whole_shape:?} into rows");
+        let notes = Vec::from_iter((whole_shape.len() > 2).then_some(note));
+        Ok(Table { notes, ..Table::new(Vec::new(), Some(self.into_block("X", options)?))? })
     }
-    let note =
-        (array.shape.len() > 2).then(|| format!("flattened the array of shape {:?} into rows", array.shape));
-    Ok(Table {
-        notes: note.into_iter().collect(),
-        ..Table::new(Vec::new(), Some(array.into_block("X", options)?))?
-    })
+
+    /// The rows in batches of about `bytes`. `fetch` appends the bytes of some rows, in the array's order.
+    fn into_batches(
+        mut self,
+        bytes: usize,
+        options: ReadOptions,
+        mut fetch: impl FnMut(&mut Self, Range<usize>, &mut Vec<u8>) -> io::Result<()> + Send + 'static,
+    ) -> Batches
+    where
+        R: Send + 'static,
+    {
+        let (rows, width) = (self.shape[0], self.count / self.shape[0]);
+        let step = (bytes / (width * self.record_size.max(4)).max(LEAST_ROW_BYTES)).max(1);
+        Box::new((0..rows).step_by(step).map(move |first| {
+            let (length, mut bytes) = (step.min(rows - first), Vec::new());
+            fetch(&mut self, first..first + length, &mut bytes).map_err(stream_error)?;
+            let Self { record_size, fortran_order, .. } = self;
+            let (shape, count) = ([&[length], &self.shape[1..]].concat(), length * width);
+            if bytes.len() < count * record_size {
+                return Err(stream_error(io::ErrorKind::UnexpectedEof.into()));
+            }
+            let (reader, fields) = (Cursor::new(bytes), self.fields.clone());
+            Array { reader, fields, record_size, fortran_order, shape, count }
+                .into_table(&self.shape, &options)
+        }))
+    }
+}
+
+fn open(input: Input) -> Result<Array<impl Read + Send>> {
+    let length = input.length();
+    Array::open(input.into_reader(), length)
+}
+
+pub(super) fn read(input: Input, options: &ReadOptions) -> Result<Table> {
+    let array = open(input)?;
+    let shape = array.shape.clone();
+    array.into_table(&shape, options)
+}
+
+pub(super) fn count_rows(input: Input) -> Result<usize> {
+    let array = open(input)?;
+    array.check_rows().map(|()| array.shape[0])
+}
+
+pub(super) fn batches(
+    input: impl Fn() -> Result<Input>,
+    bytes: usize,
+    options: ReadOptions,
+) -> Result<Batches> {
+    let array = open(input()?)?;
+    array.check_rows()?;
+    let (rows, width, size) = (array.shape[0], array.count / array.shape[0], array.record_size);
+    if !array.fortran_order {
+        return Ok(array.into_batches(bytes, options, move |array, some, into| {
+            // A byte more is asked for at the end, where gzip compares its checksum.
+            let (wanted, reader) = (some.len() * width * size, &mut array.reader);
+            into.reserve_exact(wanted.min(bytes));
+            reader.take(wanted as u64).read_to_end(into)?;
+            reader.read(&mut [0][..usize::from(some.end == rows)]).map(drop)
+        }));
+    }
+    // Each column lies apart, so a batch is a stretch of each.
+    let mut array = Array::open(input()?.into_file()?, None)?;
+    let start = array.reader.stream_position().map_err(stream_error)?;
+    Ok(array.into_batches(bytes, options, move |array, some, into| {
+        (0..width).try_for_each(|column| {
+            array.reader.seek(SeekFrom::Start(start + ((column * rows + some.start) * size) as u64))?;
+            (&mut array.reader).take((some.len() * size) as u64).read_to_end(into).map(drop)
+        })
+    }))
 }

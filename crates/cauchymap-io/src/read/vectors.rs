@@ -3,12 +3,14 @@
 use rayon::prelude::*;
 
 use super::{ReadOptions, named_block};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::table::{Block, Cells, Floats, Table, Texts};
 
 /// A block that grows by a vector at a time.
 pub(super) struct Vectors {
     name: String,
+    /// The rows that earlier blocks took, and those since.
+    above: usize,
     rows: usize,
     /// Unknown while every vector has been missing.
     length: Option<usize>,
@@ -18,7 +20,7 @@ pub(super) struct Vectors {
 
 impl Vectors {
     pub fn new(name: &str, expected_rows: usize) -> Self {
-        Self { name: name.into(), rows: 0, length: None, expected_rows, values: Floats::default() }
+        Self { name: name.into(), above: 0, rows: 0, length: None, expected_rows, values: Floats::default() }
     }
 
     /// Counts a row, and gives the place to append its values. A length of 0 is a missing vector.
@@ -29,7 +31,7 @@ impl Vectors {
                 ensure!(
                     length == usual,
                     "row {} has {length} numbers in `{}` where the rows above have {usual}; give every vector one length",
-                    self.rows + 1,
+                    self.above + self.rows + 1,
                     self.name
                 );
             }
@@ -44,8 +46,16 @@ impl Vectors {
         Ok(&mut self.values)
     }
 
-    pub fn into_block(self) -> Block {
-        Block { vectors: true, ..Block::dense(self.name, self.values, self.rows, self.length.unwrap_or(0)) }
+    /// Whether a vector has been seen, so that the missing ones have a length too.
+    pub fn has_length(&self) -> bool {
+        self.length.is_some()
+    }
+
+    /// The rows since the last block was taken.
+    pub fn take_block(&mut self) -> Block {
+        let (values, rows) = (std::mem::take(&mut self.values), std::mem::take(&mut self.rows));
+        self.above += rows;
+        Block { vectors: true, ..Block::dense(&self.name, values, rows, self.length.unwrap_or(0)) }
     }
 }
 
@@ -105,48 +115,61 @@ fn candidate(name: &str, texts: &Texts) -> Option<Candidate> {
     Candidate::new(name, first.iter().map(Vec::len), fractional)
 }
 
-/// Makes a column of texts that spell vectors into the table's block.
-pub(super) fn lift_from_text(table: &mut Table, options: &ReadOptions) -> Result<()> {
-    let (mut places, mut candidates) = (Vec::new(), Vec::new());
-    for (at, column) in table.columns.iter().enumerate() {
-        if let Cells::Text(texts) = &column.cells {
+/// A column of texts that spell vectors.
+#[derive(Clone)]
+pub(super) struct InText {
+    name: String,
+    length: usize,
+    /// The other columns that could have been chosen, and those of them that are too long to carry.
+    others: Vec<String>,
+    too_long: Vec<String>,
+}
+
+impl InText {
+    pub fn find(table: &Table, options: &ReadOptions) -> Result<Option<Self>> {
+        let mut candidates = Vec::new();
+        for column in &table.columns {
+            let Cells::Text(texts) = &column.cells else { continue };
             let first = texts.iter().next().unwrap_or_default();
+            let is_start = |start: &str| parse(&format!("{start}]")).is_some_and(|values| values.len() == 3);
             ensure!(
                 !(first.starts_with('[')
-                    && first
-                        .split_once("...")
-                        .is_some_and(|(start, _)| parse(&format!("{start}]")).is_some_and(|v| v.len() == 3))),
+                    && first.split_once("...").is_some_and(|(start, _)| is_start(start))),
                 "the vectors in `{}` were saved shortened, with `...`; convert them with .tolist() or save as Parquet",
                 column.name
             );
-            if let Some(found) = candidate(&column.name, texts) {
-                places.push(at);
-                candidates.push(found);
+            candidates.extend(candidate(&column.name, texts));
+        }
+        Ok(choose(&candidates, options)?.map(|(chosen, others)| {
+            let Candidate { name, length, .. } = candidates.remove(chosen);
+            let too_long = candidates.into_iter().filter(|other| other.length > MAX_CARRIED);
+            Self { name, length, others, too_long: too_long.map(|other| other.name).collect() }
+        }))
+    }
+
+    /// Makes the column into the table's block. The file has `above` rows before the table's.
+    pub fn lift(&self, table: &mut Table, above: usize, options: &ReadOptions) -> Result<()> {
+        let Some(at) = table.position(&self.name) else { return Ok(()) };
+        let column = table.columns.remove(at);
+        table.columns.retain(|column| !self.too_long.contains(&column.name));
+        let values = Floats::with_room(table.rows.saturating_mul(self.length))?;
+        let mut vectors = Vectors { above, length: Some(self.length), values, ..Vectors::new(&self.name, 0) };
+        let texts = column.spelled();
+        for first in (0..table.rows).step_by(1024) {
+            options.check_cancelled()?;
+            let rows = (first..table.rows.min(first + 1024)).into_par_iter();
+            for (row, vector) in
+                (above + first + 1..).zip(rows.map(|row| parse(texts.get(row))).collect::<Vec<_>>())
+            {
+                let Some(vector) = vector else {
+                    bail!("row {row} of `{}` is not a list of numbers; mend or empty that cell", self.name)
+                };
+                vectors.next_row(vector.len())?.extend(&vector)?;
             }
         }
+        (table.block, table.other_blocks) = (Some(vectors.take_block()), self.others.clone());
+        Ok(())
     }
-    let Some((chosen, others)) = choose(&candidates, options)? else { return Ok(()) };
-    let column = table.columns.remove(places[chosen]);
-    table.columns.retain(|column| {
-        !candidates.iter().any(|other| other.length > MAX_CARRIED && other.name == column.name)
-    });
-    let (texts, mut vectors) = (column.spelled(), Vectors::new(&column.name, table.rows));
-    for first in (0..table.rows).step_by(1024) {
-        options.check_cancelled()?;
-        let parsed: Vec<_> =
-            (first..table.rows.min(first + 1024)).into_par_iter().map(|row| parse(texts.get(row))).collect();
-        for (row, vector) in (first + 1..).zip(parsed) {
-            ensure!(
-                vector.is_some(),
-                "row {row} of `{}` is not a list of numbers; mend or empty that cell",
-                column.name
-            );
-            let vector = vector.unwrap_or_default();
-            vectors.next_row(vector.len())?.extend(&vector)?;
-        }
-    }
-    (table.block, table.other_blocks) = (Some(vectors.into_block()), others);
-    Ok(())
 }
 
 /// The longest other vectors that are carried to the output as text.

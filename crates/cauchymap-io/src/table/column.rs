@@ -32,6 +32,8 @@ pub struct Column {
     /// Some number has a leading zero (`007`), as codes do and measurements do not.
     pub zero_padded: bool,
     pub(crate) spelling: Spelling,
+    /// The input has a value in this column, even if these rows of it have none.
+    pub(crate) has_values: bool,
 }
 
 impl Column {
@@ -46,6 +48,7 @@ impl Column {
             annotation: false,
             zero_padded: false,
             spelling: if single { Spelling::Single } else { Spelling::Double },
+            has_values: false,
         }
     }
 
@@ -112,6 +115,25 @@ impl Column {
         }
     }
 
+    /// Whether this is a column of numbers that are all missing.
+    pub(crate) fn is_void(&self) -> bool {
+        !self.has_values && self.numbers().is_some_and(|values| values.iter().all(f64::is_nan))
+    }
+
+    /// These values under another column's name, and as text if that holds text.
+    pub(crate) fn like(self, model: &Self) -> Self {
+        let into_texts = |column: Self| match column.cells {
+            Cells::Text(texts) | Cells::Dates(texts) => texts,
+            Cells::Numbers(_) => column.spelled().into_owned(),
+        };
+        let (cells, spelling) = match model.cells {
+            Cells::Numbers(_) => (self.cells, self.spelling),
+            Cells::Text(_) => (Cells::Text(into_texts(self)), Spelling::Double),
+            Cells::Dates(_) => (Cells::Dates(into_texts(self)), Spelling::Double),
+        };
+        Self { name: model.name.clone(), cells, spelling, ..*model }
+    }
+
     /// A column of row names.
     pub(crate) fn row_names(name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self { names_rows: true, ..Self::from_text(name, texts) }
@@ -143,16 +165,13 @@ impl Column {
     /// Adds another column's rows below. Numbers that meet text become text, as they were spelled.
     pub(crate) fn append(&mut self, below: Self) -> Result<()> {
         self.zero_padded |= below.zero_padded;
+        self.has_values |= below.has_values;
         if let (Cells::Numbers(values), Cells::Numbers(more)) = (&mut self.cells, &below.cells) {
             self.spelling.append(values.len(), below.spelling, more.len());
             return values.append(more);
         }
-        let could_be_dates = |cells: &Cells| match cells {
-            Cells::Numbers(values) => values.iter().all(f64::is_nan),
-            Cells::Text(_) => false,
-            Cells::Dates(_) => true,
-        };
-        let dates = could_be_dates(&self.cells) && could_be_dates(&below.cells);
+        let could_be_dates = |column: &Self| matches!(column.cells, Cells::Dates(_)) || column.is_void();
+        let dates = could_be_dates(self) && could_be_dates(&below);
         let mut texts = match &mut self.cells {
             Cells::Text(texts) | Cells::Dates(texts) => std::mem::take(texts),
             Cells::Numbers(_) => self.spelled().into_owned(),

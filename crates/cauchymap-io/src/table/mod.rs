@@ -6,6 +6,7 @@ mod cytometry;
 mod floats;
 mod sparse;
 mod spelling;
+mod take;
 mod texts;
 
 use std::ops::Range;
@@ -41,6 +42,8 @@ pub struct Table {
     pub files: Vec<PathBuf>,
     /// How the input was read, a line for each decision.
     pub notes: Vec<String>,
+    /// The rows are an even sample of a longer table, in its order; see [`crate::ReadOptions::sampled`].
+    pub sampled: bool,
 }
 
 /// What kind of data a table holds, as far as its format tells.
@@ -66,6 +69,14 @@ pub struct Source {
     pub rows: Range<usize>,
     /// The line or sheet row of each of its rows, counting from 1; empty where the format has none.
     pub lines: Vec<u32>,
+    /// The position in the input of each of its rows, counting from 0; empty where the table has them all.
+    pub positions: Vec<usize>,
+}
+
+impl Source {
+    fn position(&self, row: usize) -> usize {
+        self.positions.get(row).copied().unwrap_or(row)
+    }
 }
 
 impl Table {
@@ -104,7 +115,7 @@ impl Table {
         let (row, file) = (row - source.rows.start, shown(&source.path));
         match source.lines.get(row) {
             Some(line) => format!("line {line} of {file}"),
-            None => format!("row {} of {file}", row + 1),
+            None => format!("row {} of {file}", source.position(row) + 1),
         }
     }
 

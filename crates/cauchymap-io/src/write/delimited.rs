@@ -23,12 +23,13 @@ fn is_formula(text: &str) -> bool {
     }
 }
 
+/// Returns how many cells would have been run as formulas.
 pub(super) fn write(
     out: &mut impl Write,
     columns: &[(String, &Column)],
     separator: u8,
-    notes: &mut Vec<String>,
-) -> io::Result<()> {
+    with_header: bool,
+) -> io::Result<usize> {
     let mut escaped = 0;
     let mut write_row = |cells: &mut dyn Iterator<Item = &str>| {
         for (at, cell) in cells.enumerate() {
@@ -47,14 +48,17 @@ pub(super) fn write(
         }
         out.write_all(b"\n")
     };
-    write_row(&mut columns.iter().map(|(name, _)| name.as_str()))?;
+    if with_header {
+        write_row(&mut columns.iter().map(|(name, _)| name.as_str()))?;
+    }
     let texts: Vec<_> = columns.iter().map(|(_, column)| column.spelled()).collect();
     for row in 0..texts.first().map_or(0, |texts| texts.len()) {
         write_row(&mut texts.iter().map(|texts| texts.get(row)))?;
     }
-    if escaped > 0 {
-        let cells = counted(escaped, "cell");
-        notes.push(format!("put an apostrophe before {cells} that a spreadsheet would run as a formula; .xlsx and .parquet need none"));
-    }
-    Ok(())
+    Ok(escaped)
+}
+
+pub(super) fn formulas_note(formulas: usize) -> Option<String> {
+    let cells = counted(formulas, "cell");
+    (formulas > 0).then(|| format!("put an apostrophe before {cells} that a spreadsheet would run as a formula; .xlsx and .parquet need none"))
 }

@@ -5,14 +5,16 @@ mod fcs;
 mod npy;
 mod parquet;
 mod whole;
+mod writer;
 mod xlsx;
 
 use std::io::{self, Write};
 use std::path::Path;
 
 pub use whole::{abandon_writes, check_output, write_whole};
+pub use writer::TableWriter;
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
 use crate::table::{Column, Floats, Origin, Source, Spelling, Table};
 
 /// The formats that a table is written in.
@@ -82,54 +84,15 @@ pub struct Output<'a> {
 
 /// Writes a table whole or not at all, in the format of the path's extension, and returns notes for the user.
 pub fn write_table(path: &Path, output: &Output) -> Result<Vec<String>> {
-    let Some(format) = TableFormat::of(path) else {
-        return Err(Error::Usage(format!(
-            "{} does not end in .csv, .tsv, .parquet, .xlsx, .npy or .fcs",
-            path.display()
-        )));
-    };
-    check_output(path, output.inputs)?;
-    let (columns, mut notes) = (output.named_columns(), Vec::new());
     let rows = output.results.first().map_or(0, Column::len);
-    ensure!(
-        columns.iter().all(|(_, column)| column.len() == rows)
-            && output.results.iter().all(|column| column.numbers().is_some()),
-        "the results must be numbers, and every column must have {rows} rows"
-    );
-    let results: Vec<_> =
-        output.results.iter().filter_map(|column| Some((column.name.as_str(), column.numbers()?))).collect();
-    match format {
-        _ if path.as_os_str() == "-" => {
-            let mut out = io::BufWriter::new(io::stdout().lock());
-            match delimited::write(&mut out, &columns, b',', &mut notes).and_then(|()| out.flush()) {
-                // The reader, such as `head`, has all that it wants.
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-                other => other.map_err(Error::writing(Path::new("standard output")))?,
-            }
-        }
-        TableFormat::Csv => write_whole(path, |out| delimited::write(out, &columns, b',', &mut notes))?,
-        TableFormat::Tsv => write_whole(path, |out| delimited::write(out, &columns, b'\t', &mut notes))?,
-        TableFormat::Parquet => {
-            write_whole(path, |out| parquet::write(out, &columns, results.len()).map_err(io::Error::other))?
-        }
-        TableFormat::Npy => write_whole(path, |out| npy::write(out, &results, rows))?,
-        TableFormat::Xlsx => {
-            xlsx::check_rows(rows)?;
-            write_whole(path, |out| {
-                out.write_all(&xlsx::workbook(&columns, &mut notes).map_err(io::Error::other)?)
-            })?;
-        }
-        TableFormat::Fcs => {
-            let events = fcs::Events::new(output.sources, &results, &mut notes)?;
-            write_whole(path, |out| events.write(out))?;
-        }
-    }
-    Ok(notes)
+    let mut writer = TableWriter::new(path, rows, output.sources, output.inputs)?;
+    writer.append(output.results, output.annotations)?;
+    writer.finish()
 }
 
-impl Output<'_> {
+impl<'a> Output<'a> {
     /// The results and then the annotations, each under a name of its own.
-    fn named_columns(&self) -> Vec<(String, &Column)> {
+    fn named_columns(&self) -> Vec<(String, &'a Column)> {
         let mut named: Vec<_> = self.results.iter().map(|column| (column.name.clone(), column)).collect();
         for column in self.annotations {
             let mut name = column.name.clone();

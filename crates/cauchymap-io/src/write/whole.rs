@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tempfile::TempPath;
+
 use crate::error::{Error, Result, ensure};
 
 /// The temporary files being written; `None` once writing has been abandoned.
@@ -40,46 +42,74 @@ pub fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
     Ok(())
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Writes a temporary file beside `path`, and renames it once it is complete. On any failure an existing
 /// file is untouched and nothing is left behind. Wrap other errors with [`io::Error::other`].
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
-    replace(path, write).map_err(Error::writing(path))
+    let written = Unfinished::new(path).and_then(|file| file.fill(write).and_then(|()| file.finish()));
+    written.map_err(Error::writing(path))
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> io::Result<()> {
-    let fill = |file: &File| {
-        let mut buffer = BufWriter::with_capacity(1 << 18, file);
+/// A file that is being written. Dropped before it is finished, it is removed.
+pub(super) struct Unfinished {
+    file: File,
+    /// Its name for now, and in the end. A pipe or a device is written to where it is.
+    names: Option<(TempPath, PathBuf)>,
+}
+
+fn abandoned() -> io::Error {
+    io::Error::other("interrupted")
+}
+
+impl Unfinished {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Ok(Self { file: File::options().write(true).open(path)?, names: None });
+        }
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let begun = {
+            let mut unfinished = unfinished();
+            let unfinished = unfinished.as_mut().ok_or_else(abandoned)?;
+            let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+            let (file, temporary) = tempfile::Builder::new()
+                .prefix(".cauchymap-")
+                .make_in(folder_of(&target), create)?
+                .into_parts();
+            unfinished.push(temporary.to_path_buf());
+            Self { file, names: Some((temporary, target)) }
+        };
+        existing.map_or(Ok(()), |existing| begun.file.set_permissions(existing.permissions()))?;
+        Ok(begun)
+    }
+
+    pub fn fill(&self, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> io::Result<()> {
+        let mut buffer = BufWriter::with_capacity(1 << 18, &self.file);
         write(&mut buffer)?;
         buffer.flush()
-    };
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A pipe or a device is written to, not replaced.
-        return fill(&File::options().write(true).open(path)?);
     }
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let abandoned = || io::Error::other("interrupted");
-    let temporary = {
+
+    pub fn finish(mut self) -> io::Result<()> {
+        if self.names.is_some() {
+            self.file.sync_data()?;
+        }
+        self.end(|temporary, target| temporary.persist(target).map_err(|failure| failure.error))
+    }
+
+    /// The temporary file is renamed or removed under the lock, so that Ctrl-C cannot come between.
+    fn end(&mut self, last_act: impl FnOnce(TempPath, PathBuf) -> io::Result<()>) -> io::Result<()> {
+        let Some((temporary, target)) = self.names.take() else { return Ok(()) };
         let mut unfinished = unfinished();
-        let unfinished = unfinished.as_mut().ok_or_else(abandoned)?;
-        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let temporary = tempfile::Builder::new().prefix(".cauchymap-").make_in(folder_of(&target), create)?;
-        unfinished.push(temporary.path().into());
-        temporary
-    };
-    let file = temporary.as_file();
-    let filled = existing
-        .map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))
-        .and_then(|()| fill(file))
-        .and_then(|()| file.sync_data());
-    let mut unfinished = unfinished();
-    unfinished.as_mut().ok_or_else(abandoned)?.retain(|path| path != temporary.path());
-    // Moved here so that a failed file is removed before the lock is released.
-    let temporary = temporary;
-    filled?;
-    temporary.persist(target).map(drop).map_err(|failure| failure.error)
+        unfinished.as_mut().ok_or_else(abandoned)?.retain(|path| *path != *temporary);
+        last_act(temporary, target)
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        let _ = self.end(|temporary, _| temporary.close());
+    }
 }

@@ -18,7 +18,7 @@ pub(super) fn check_rows(rows: usize) -> Result<()> {
 }
 
 pub(super) fn workbook(
-    columns: &[(String, &Column)],
+    columns: &[Column],
     notes: &mut Vec<String>,
 ) -> std::result::Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
@@ -27,7 +27,7 @@ pub(super) fn workbook(
         .set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     let sheet = workbook.add_worksheet().set_name("map")?.set_freeze_panes(1, 0)?;
     let mut shortened = 0;
-    for (at, (name, column)) in columns.iter().enumerate() {
+    for (at, column @ Column { name, .. }) in columns.iter().enumerate() {
         let at = u16::try_from(at).map_err(|_| XlsxError::RowColumnLimitError)?;
         sheet.write_string_with_format(0, at, name, &Format::new().set_bold())?;
         sheet.set_column_width(at, name.chars().count().clamp(10, 40) as f64 + 2.0)?;

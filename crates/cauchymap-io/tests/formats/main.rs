@@ -1,5 +1,6 @@
 //! Reading and writing files. Every fixture is made here.
 
+mod batches;
 mod binary;
 mod damage;
 mod fixtures;

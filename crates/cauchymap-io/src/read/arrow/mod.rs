@@ -2,24 +2,81 @@
 
 mod columns;
 mod pages;
+mod parts;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::sync::Arc;
 
-use arrow_array::RecordBatch;
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, DataType, Schema};
+use arrow_schema::DataType;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parts::Parts;
 
 use super::guard::{damaged, guarded};
 use super::input::Input;
-use super::vectors::{self, Vectors};
-use super::{ReadOptions, listed, text};
+use super::text::Tally;
+use super::{Format, ReadOptions};
 use crate::error::{Result, ensure};
-use crate::table::{Cells, Column, Table, room_for};
+use crate::table::{Cells, Column, Table};
 
-pub(super) fn read_parquet(file: File, options: &ReadOptions) -> Result<Table> {
+pub(super) fn read(input: Input, options: &ReadOptions) -> Result<Table> {
+    let mut parts = open(input)?;
+    let Some(all) = parts.next(None, options)? else { return Ok(Table::default()) };
+    parts.table(all, |_, column| {
+        let mut tally = may_be_typed(&column).then(Tally::default);
+        add(&mut tally, &column);
+        retyped(column, &tally)
+    })
+}
+
+/// A file's rows, and a tally of each column whose texts may spell something else.
+pub(super) struct Survey {
+    batch_bytes: usize,
+    tallies: Vec<Option<Tally>>,
+    pub rows: usize,
+}
+
+impl Survey {
+    /// Reads the file through, unless it states its rows and has no such column.
+    pub fn new(input: Input, batch_bytes: usize, options: &ReadOptions) -> Result<Self> {
+        let (mut parts, mut tallies, mut rows) = (open(input)?, Vec::new(), 0);
+        while let Some(part) = parts.next(Some(batch_bytes), options)? {
+            if rows == 0 {
+                tallies.extend(part.columns.iter().map(|column| may_be_typed(column).then(Tally::default)));
+            }
+            if let Some(rows) = parts.claimed_rows.filter(|_| tallies.iter().all(Option::is_none)) {
+                return Ok(Self { batch_bytes, tallies, rows });
+            }
+            tallies.iter_mut().zip(&part.columns).for_each(|(tally, column)| add(tally, column));
+            rows += part.rows;
+        }
+        Ok(Self { batch_bytes, tallies, rows })
+    }
+
+    pub fn batches(
+        self: Arc<Self>,
+        input: Input,
+        options: ReadOptions,
+    ) -> Result<impl Iterator<Item = Result<Table>>> {
+        let mut parts = open(input)?;
+        Ok(std::iter::from_fn(move || {
+            let part = parts.next(Some(self.batch_bytes), &options).transpose()?;
+            let typed = |at: usize, column| retyped(column, self.tallies.get(at).unwrap_or(&None));
+            Some(part.and_then(|part| parts.table(part, typed)))
+        }))
+    }
+}
+
+fn open(input: Input) -> Result<Parts> {
+    match Format::of(input.start()) {
+        Format::Parquet => open_parquet(input.into_file()?),
+        _ => open_ipc(input),
+    }
+}
+
+fn open_parquet(file: File) -> Result<Parts> {
     guarded("Parquet", || {
         let builder = ParquetRecordBatchReaderBuilder::try_new(pages::CheckedPages(file))
             .map_err(damaged("Parquet"))?;
@@ -52,16 +109,14 @@ pub(super) fn read_parquet(file: File, options: &ReadOptions) -> Result<Table> {
             .with_batch_size(batch.max(64))
             .build()
             .map_err(damaged("Parquet"))?;
-        let left_out = bytes.iter().map(|&at| schema.field(at).name().clone()).collect();
-        let table = from_batches(batches, &schema, rows as usize, left_out, "Parquet", options)?;
-        if table.rows != rows as usize {
-            return Err(damaged("Parquet")(format!("it claims {rows} rows and has {}", table.rows)));
-        }
-        Ok(table)
+        let mut parts = Parts::new(Box::new(batches), &schema, "Parquet");
+        parts.left_out = bytes.iter().map(|&at| schema.field(at).name().clone()).collect();
+        parts.claimed_rows = Some(rows as usize);
+        Ok(parts)
     })
 }
 
-pub(super) fn read_ipc(input: Input, options: &ReadOptions) -> Result<Table> {
+fn open_ipc(input: Input) -> Result<Parts> {
     const END_OF_STREAM: &[u8] = b"\xff\xff\xff\xff\0\0\0\0";
     let has_footer = input.start().starts_with(b"ARROW1");
     let (mut file, mut tail) = (input.into_file()?, [0; 10]);
@@ -75,112 +130,36 @@ pub(super) fn read_ipc(input: Input, options: &ReadOptions) -> Result<Table> {
             }
             let reader = FileReader::try_new_buffered(file, None).map_err(damaged("Arrow"))?;
             let schema = reader.schema();
-            return from_batches(reader, &schema, 0, Vec::new(), "Arrow", options);
+            return Ok(Parts::new(Box::new(reader), &schema, "Arrow"));
         }
         let reader = StreamReader::try_new_buffered(file, None).map_err(damaged("Arrow"))?;
         let schema = reader.schema();
-        let mut table = from_batches(reader, &schema, 0, Vec::new(), "Arrow", options)?;
+        let mut parts = Parts::new(Box::new(reader), &schema, "Arrow");
         // The format allows a stream to stop after any batch.
         if !tail.ends_with(END_OF_STREAM) {
-            table.notes.push("the Arrow stream has no end marker, so it may have been cut short".into());
+            parts.notes.push("the Arrow stream has no end marker, so it may have been cut short".into());
         }
-        Ok(table)
+        Ok(parts)
     })
 }
 
-/// What becomes of a column of the file.
-enum Target {
-    Column(Column),
-    Block(Vectors),
-    LeftOut,
+/// Whether a column's first texts begin as dates or measurements do.
+fn may_be_typed(column: &Column) -> bool {
+    let Cells::Text(texts) = &column.cells else { return false };
+    texts.iter().take(50).any(|text| text.starts_with(|c: char| c.is_ascii_digit() || c == '-'))
 }
 
-fn from_batches(
-    batches: impl Iterator<Item = std::result::Result<RecordBatch, ArrowError>>,
-    schema: &Schema,
-    expected_rows: usize,
-    mut left_out: Vec<String>,
-    format: &'static str,
-    options: &ReadOptions,
-) -> Result<Table> {
-    let (mut targets, mut other_blocks) = (Vec::new(), Vec::new());
-    for batch in batches {
-        options.check_cancelled()?;
-        let batch = batch.map_err(damaged(format))?;
-        if batch.num_rows() == 0 {
-            continue;
-        }
-        // A column of nulls stores nothing, so it can claim any length.
-        room_for::<f64>(batch.num_rows())?;
-        let arrays = columns::flattened(&batch);
-        if targets.is_empty() {
-            let candidates = arrays
-                .iter()
-                .enumerate()
-                .filter_map(|(at, (name, array))| Some((at, columns::candidate(name, array)?)));
-            let (places, candidates): (Vec<_>, Vec<_>) = candidates.unzip();
-            let chosen = vectors::choose(&candidates, options)?
-                .map(|(at, others)| (other_blocks = others, places[at]).1);
-            for (at, (name, array)) in arrays.iter().enumerate() {
-                targets.push(match columns::column(name, &array.slice(0, 0)) {
-                    _ if chosen == Some(at) => Target::Block(Vectors::new(name, expected_rows)),
-                    Some(column) if columns::is_worth_carrying(array) => {
-                        Target::Column(column.with_room(expected_rows)?)
-                    }
-                    _ => Target::LeftOut,
-                });
-                if matches!(targets[at], Target::LeftOut) && !other_blocks.contains(name) {
-                    left_out.push(name.clone());
-                }
-            }
-        }
-        for (target, (name, array)) in targets.iter_mut().zip(&arrays) {
-            match target {
-                Target::Column(column) => {
-                    columns::column(name, array).map_or(Ok(()), |below| column.append(below))?
-                }
-                Target::Block(vectors) => columns::append_vectors(array, vectors)?,
-                Target::LeftOut => {}
-            }
-        }
+fn add(tally: &mut Option<Tally>, column: &Column) {
+    if let Some(tally) = tally {
+        tally.add(&column.spelled(), b'.', |row| row);
     }
-    let (index, mut columns, mut block) = (pandas_index(schema), Vec::new(), None);
-    for target in targets {
-        match target {
-            Target::Column(column) => {
-                columns.push(Column { names_rows: index.contains(&column.name), ..retyped(column)? })
-            }
-            Target::Block(vectors) => block = Some(vectors.into_block()),
-            Target::LeftOut => {}
-        }
-    }
-    for column in columns.iter_mut().filter(|column| column.name.starts_with("__index_level_")) {
-        (column.name, column.names_rows) = ("index".into(), true);
-    }
-    let mut table = Table { other_blocks, ..Table::new(columns, block)? };
-    if !left_out.is_empty() {
-        table.notes.push(format!("left out {}: raw bytes, long lists or nested values", listed(&left_out)));
-    }
-    Ok(table)
 }
 
 /// Text that spells dates or measurements is read as it would be from CSV. Whole numbers stay codes.
-fn retyped(column: Column) -> Result<Column> {
-    let Cells::Text(texts) = &column.cells else { return Ok(column) };
-    if !texts.iter().take(50).any(|text| text.starts_with(|c: char| c.is_ascii_digit() || c == '-')) {
-        return Ok(column);
+fn retyped(column: Column, tally: &Option<Tally>) -> Result<Column> {
+    let is_code = |tally: &Tally| tally.numbers(b'.').is_some_and(|seen| !seen.has_fraction);
+    match (tally, column.cells) {
+        (Some(tally), Cells::Text(texts)) if !is_code(tally) => tally.column(&column.name, texts, b'.'),
+        (_, cells) => Ok(Column { cells, ..column }),
     }
-    let typed = text::infer(&column.name, texts.clone(), b'.')?.column;
-    let is_code = typed
-        .numbers()
-        .is_some_and(|values| values.iter().all(|value| value.fract() == 0.0 || value.is_nan()));
-    Ok(if is_code { column } else { typed })
-}
-
-/// The columns that pandas stored its index in.
-fn pandas_index(schema: &Schema) -> Vec<String> {
-    let facts =
-        schema.metadata().get("pandas").and_then(|json| serde_json::from_str::<serde_json::Value>(json).ok());
-    let names = facts.as_ref().and_then(|facts| facts["index_columns"].as_array()).into_iter().flatten();
-    names.filter_map(|name| name.as_str()).map(String::from).collect()
 }

@@ -60,6 +60,17 @@ impl Document {
         parts.iter().flat_map(Texts::iter).collect()
     }
 
+    /// A copy of some rows.
+    pub(crate) fn take(&self, rows: &[usize]) -> Self {
+        let mut excerpt = Self { text: String::new(), separator: self.separator, rows: Vec::new() };
+        for row in rows.iter().map(|&row| self.rows[row]) {
+            let start = excerpt.text.len();
+            excerpt.text.push_str(self.line(row));
+            excerpt.end_row(start, row.line);
+        }
+        excerpt
+    }
+
     /// Adds a row made of the text since `start`.
     pub(super) fn end_row(&mut self, start: usize, line: u32) {
         self.rows.push(Row { start, end: self.text.len(), line });

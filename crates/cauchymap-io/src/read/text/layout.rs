@@ -12,6 +12,8 @@ pub(super) struct Layout {
     pub rows: Vec<Row>,
     /// The rows of the header, as they were written.
     pub header: Vec<Vec<String>>,
+    /// The header's first line, if another like it is to be passed over.
+    pub repeated: Option<String>,
     /// A name for each column, which may be empty.
     pub names: Vec<String>,
     /// The fields that a row must have.
@@ -40,8 +42,14 @@ pub(super) fn ragged(document: &Document, row: Row, width: usize) -> Error {
 }
 
 impl Layout {
-    /// `usual_mark` settles numbers such as `1,234` where no other number does.
-    pub fn find(document: &Document, usual_mark: Option<u8>, options: &ReadOptions) -> Result<Self> {
+    /// `usual_mark` settles numbers such as `1,234` where no other number does. Unless the table `ends` with
+    /// the document, the rest of its rows are for a [`Body`].
+    pub fn find(
+        document: &Document,
+        usual_mark: Option<u8>,
+        ends: bool,
+        options: &ReadOptions,
+    ) -> Result<Self> {
         let sample = Sample::new(document)?;
         let mut notes = Vec::new();
         let (mut rows, comments): (Vec<Row>, Vec<Row>) =
@@ -66,23 +74,20 @@ impl Layout {
             _ => found,
         };
         let first_line = head_rows[found.start.min(head.len() - 1)].line;
+        let mut repeated = None;
         if found.is_empty() {
             // Rows of bare separators count as data from the top, if nothing else is there.
             rows.retain(|row| row.line >= first_line || (found.start == 0 && row.line == 1));
         } else {
             let (first, last) = (head_rows[found.start], head_rows[found.end - 1]);
-            let repeated = |row: Row| {
-                document.line(row) == document.line(first)
-                    && sample.numbers_and_words(&head[found.start]).1 > 0
-            };
+            repeated =
+                (sample.numbers_and_words(&head[found.start]).1 > 0).then(|| document.line(first).into());
             rows.retain(|row| row.start > last.start);
-            let before = rows.len();
-            rows.retain(|&row| !repeated(row));
-            if rows.len() < before {
-                notes.push(format!("passed over {} of the header", counted(before - rows.len(), "repeat")));
-            }
+            let repeats = drop_repeats(document, &mut rows, &repeated);
+            notes.extend(repeats_note(repeats).filter(|_| ends));
         }
-        check_titles(document, &head_rows[..found.start], &head, found.is_empty(), &sample, rows.len())?;
+        let counts_rows = |count: usize| count == rows.len() || (!ends && count > rows.len());
+        check_titles(document, &head_rows[..found.start], &head, found.is_empty(), &sample, counts_rows)?;
         if found.start > 0 {
             notes.push(format!("passed over {} above the table", counted(found.start, "line")));
         }
@@ -97,11 +102,10 @@ impl Layout {
             1 => Some("the header has numbers as names (--header-rows 0 reads them as data)".into()),
             count => Some(format!("read {count} rows as the header (see --header-rows)")),
         });
-        drop_footer(document, &mut rows, &sample, &mut notes);
-        // Where rows have no name, only their order tells them apart, so one with no value keeps its place.
-        if sample.columns.contains(&Kind::Word) || !sample.columns.contains(&Kind::Number) {
-            rows.retain(|&row| !document.is_bare(row));
+        if ends {
+            drop_footer(document, &mut rows, &sample, &mut notes);
         }
+        drop_bare(document, &mut rows, &sample);
         ensure!(
             !rows.is_empty(),
             "there is a header but no rows of data; check the step that wrote the file"
@@ -110,6 +114,7 @@ impl Layout {
         let decimal_mark = decimal_mark(&sample, usual_mark, options, &mut notes)?;
         Ok(Self {
             rows,
+            repeated,
             names: header::names(&header, sample.width),
             header: header
                 .iter()
@@ -120,6 +125,48 @@ impl Layout {
             decimal_mark,
             notes,
         })
+    }
+}
+
+/// Tells the rows of data in any piece of a text, by what its first piece showed.
+pub(super) struct Body {
+    sample: Sample<'static>,
+    repeated: Option<String>,
+    first_line: u32,
+}
+
+impl Body {
+    pub fn new(first: &Document, layout: &Layout) -> Result<Self> {
+        let (sample, repeated) = (Sample::new(first)?.into_owned(), layout.repeated.clone());
+        Ok(Self { sample, repeated, first_line: layout.rows[0].line })
+    }
+
+    /// Leaves a piece only its rows of data, and returns how many repeats of the header it had.
+    pub fn keep_data(&self, piece: &mut Document, ends: bool, notes: &mut Vec<String>) -> usize {
+        let mut rows = std::mem::take(&mut piece.rows);
+        rows.retain(|&row| row.line >= self.first_line && !is_comment(piece, row, &self.sample));
+        let repeats = drop_repeats(piece, &mut rows, &self.repeated);
+        if ends {
+            drop_footer(piece, &mut rows, &self.sample, notes);
+        }
+        drop_bare(piece, &mut rows, &self.sample);
+        piece.rows = rows;
+        repeats
+    }
+}
+
+fn drop_repeats(document: &Document, rows: &mut Vec<Row>, header: &Option<String>) -> usize {
+    rows.extract_if(.., |row| header.as_deref() == Some(document.line(*row))).count()
+}
+
+pub(super) fn repeats_note(repeats: usize) -> Option<String> {
+    (repeats > 0).then(|| format!("passed over {} of the header", counted(repeats, "repeat")))
+}
+
+/// Where rows have no name, only their order tells them apart, so one with no value keeps its place.
+fn drop_bare(document: &Document, rows: &mut Vec<Row>, sample: &Sample) {
+    if sample.columns.contains(&Kind::Word) || !sample.columns.contains(&Kind::Number) {
+        rows.retain(|&row| !document.is_bare(row));
     }
 }
 
@@ -182,12 +229,12 @@ fn check_titles(
     head: &[Cut],
     headless: bool,
     sample: &Sample,
-    rows: usize,
+    counts_rows: impl Fn(usize) -> bool,
 ) -> Result<()> {
     let Some((&row, cut)) = titles.last().zip(head[..titles.len()].last()) else { return Ok(()) };
     let numbers = cut.kinds.iter().filter(|&&kind| kind == Kind::Number).count();
     // word2vec and scikit-learn put the numbers of rows and columns on the first line.
-    let counts_rows = cut.cells[0].parse() == Ok(rows);
+    let counts_rows = cut.cells[0].parse().is_ok_and(counts_rows);
     let is_table = cut.filled > 1 && cut.filled * 2 >= sample.filled || numbers == cut.filled;
     if headless && is_table && !counts_rows && !sample.fits(cut) {
         bail!("{}, or pass over a title with --skip-lines {}", ragged(document, row, sample.width), row.line);

@@ -182,7 +182,7 @@ fn ungrouped(ascii: &[u8], mark: u8) -> Option<f64> {
 }
 
 /// What some numbers show of their decimal mark.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Evidence {
     /// How many can be read only with a decimal point.
     pub points: usize,

@@ -139,6 +139,17 @@ impl<'a> Sample<'a> {
         Ok(Self { width, reach, columns, filled: filled[filled.len() / 2], rows })
     }
 
+    /// The same sample, which no longer needs its document.
+    pub fn into_owned(self) -> Sample<'static> {
+        let owned = |row: Cut| Cut {
+            cells: row.cells.into_iter().map(|cell| cell.into_owned().into()).collect(),
+            kinds: row.kinds,
+            filled: row.filled,
+        };
+        let Self { rows, width, reach, columns, filled } = self;
+        Sample { rows: rows.into_iter().map(owned).collect(), width, reach, columns, filled }
+    }
+
     pub fn is_numeric(&self, column: usize) -> bool {
         matches!(self.columns.get(column), Some(Kind::Number | Kind::Quantity))
     }

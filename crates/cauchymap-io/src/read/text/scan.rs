@@ -5,12 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::fields::{Document, Row};
-use super::infer::{Inferred, infer};
 use super::layout::{Layout, ragged};
 use super::numbers::{self, Form, IRREGULAR, OTHER};
 use crate::error::Result;
 use crate::read::ReadOptions;
-use crate::table::{Column, Floats, Spelling, Texts};
+use crate::table::{Cells, Column, Floats, Spelling, Texts};
 
 /// Some rows, column after column; small enough to stay in the cache.
 struct Tile {
@@ -130,12 +129,16 @@ fn gather(
     Ok(columns)
 }
 
-/// Every column of a document whose rows are all data.
+/// Every column of a document whose rows are all data: as numbers if they are bare, and else as text that is
+/// still to be typed.
 pub(super) fn columns(
     document: &Arc<Document>,
     layout: &Layout,
     options: &ReadOptions,
-) -> Result<Vec<Inferred>> {
+) -> Result<Vec<Column>> {
+    if document.rows.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut columns = gather(document, layout, &layout.wordy, Task::Parse, options)?;
     // Columns with something that the sample did not show are read again, as text.
     let surprising: Vec<_> = columns.iter().map(|column| column.form & OTHER != 0).collect();
@@ -150,17 +153,14 @@ pub(super) fn columns(
     let finish = |(at, gathered): (usize, Gathered)| {
         let name = &layout.names[at];
         if !gathered.texts.is_empty() {
-            return infer(name, gathered.texts, layout.decimal_mark);
+            return Column::new(name, Cells::Text(gathered.texts));
         }
         let spelling = match gathered.form {
             0 => Spelling::Double,
             form if form.is_power_of_two() && form < IRREGULAR => Spelling::Decimals(form.ilog2() as usize),
             _ => Spelling::InFile(document.clone(), at),
         };
-        Ok(Inferred {
-            column: Column { spelling, ..Column::from_numbers(name, gathered.values) },
-            remark: None,
-        })
+        Column { spelling, ..Column::from_numbers(name, gathered.values) }
     };
-    columns.into_par_iter().enumerate().map(finish).collect()
+    Ok(columns.into_iter().enumerate().map(finish).collect())
 }
