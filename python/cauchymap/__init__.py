@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from cauchymap._native import VERSION
 
 if TYPE_CHECKING:
+    from cauchymap import dask as dask
     from cauchymap import scanpy as scanpy
     from cauchymap._plot import Plot, plot
     from cauchymap._prepare import Prepared, prepare

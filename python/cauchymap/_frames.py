@@ -43,7 +43,7 @@ def paths_in(data: object) -> list[str]:
 
 def source_from(data: Any, reading: dict[str, Any], distances: bool = False) -> Source:
     paths, is_frame = paths_in(data), hasattr(type(data), "columns")
-    for name in reading:
+    for name in reading.keys() - {"sampled"}:
         if name not in READING:
             raise TypeError(f"{name!r} is no option for reading; choose from {', '.join(READING)}")
         if not (paths or (is_frame and name == "matrix")):

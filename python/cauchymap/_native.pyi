@@ -12,8 +12,16 @@ from cauchymap._plot import Look
 from cauchymap._score import _Subject
 from cauchymap._watch import Watcher
 
+__all__ = [
+    "METRICS", "VERSION", "Affinities", "Coverage", "Descent", "Map", "Model", "Neighbors", "Preparation",
+    "Prepared", "Sample", "aligned", "are_classes", "check_finite", "command", "cores", "defaults", "draw",
+    "fit", "fit_affinities", "load", "model_from_bytes", "neighbors_needed", "page", "prepare", "score",
+    "write_whole",
+]  # fmt: skip
+
 _Settings: TypeAlias = dict[str, Any]
 _Unpacked: TypeAlias = tuple[Any, ...]
+_Strays: TypeAlias = list[tuple[int, float, int]]
 _Classes: TypeAlias = NDArray[np.int64] | None
 _Axes: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float32], NDArray[np.float64]]
 
@@ -75,6 +83,19 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None: ...
 
 @final
+class Sample:
+    def __new__(cls, total: int, size: int, seed: int) -> Sample: ...
+    def drawn(self, start: int, end: int) -> NDArray[np.int64]: ...
+    def worst(self, strays: _Strays) -> NDArray[np.int64]: ...
+
+@final
+class Coverage:
+    def __new__(
+        cls, sample: Sample, drawn: Packed, metric: str, pca: int | None, watcher: Watcher
+    ) -> Coverage: ...
+    def strays(self, rows: Packed, positions: NDArray[np.int64], watcher: Watcher) -> _Strays: ...
+
+@final
 class Neighbors:
     rows: int
     count: int
@@ -122,4 +143,5 @@ class Prepared:
     annotations: list[tuple[str, NDArray[np.float64] | list[str | None]]]
     reading_notes: list[str]
     notes: list[str]
+
 def score(subject: _Subject, coordinates: NDArray[np.float64], watcher: Watcher) -> dict[str, Any]: ...

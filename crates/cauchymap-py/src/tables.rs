@@ -85,7 +85,7 @@ pub struct Source {
 impl Given<'_> {
     pub fn copied(self) -> PyResult<Source> {
         let (given, mut options) = (Keywords::from(&self.reading)?, ReadOptions::default());
-        read!(given, TRUTH => options: transpose, distances);
+        read!(given, TRUTH => options: transpose, distances, sampled);
         read!(given, NAME => options: sheet, annotations);
         read!(given, "one character" => options: separator, decimal);
         read!(given, WHOLE => options: header_rows, skip_lines);
@@ -109,7 +109,11 @@ impl Source {
     ) -> cauchymap_io::Result<Table> {
         if self.paths.is_empty() {
             let origin = if self.options.distances { Origin::Distances } else { Origin::Plain };
-            return Ok(Table { origin, ..Table::new(self.columns, self.block)? });
+            return Ok(Table {
+                origin,
+                sampled: self.options.sampled,
+                ..Table::new(self.columns, self.block)?
+            });
         }
         let options = ReadOptions { cancel: Some(cancel), ..self.options };
         let read = |options: &ReadOptions| runner.install(|| cauchymap_io::read(&self.paths, options));
