@@ -14,14 +14,15 @@ from cauchymap import TSNE
 matplotlib.use("agg")
 
 
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("[a-z]*.py")), ids=lambda path: path.name)
 def test_an_example_runs(script, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(script.parent)
     runpy.run_path(str(script))
     assert capsys.readouterr().out
 
 
-@pytest.mark.parametrize("module", ["", "._tsne", "._prepare", ".scanpy"])
+@pytest.mark.parametrize("module", ["", "._tsne", "._sne", "._outliers", "._prepare", ".scanpy"])
 def test_a_docstring_is_true(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"cauchymap{module}"))
     assert failed == 0 < attempted

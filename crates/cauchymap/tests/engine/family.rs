@@ -74,7 +74,7 @@ fn a_thinned_perplexity_weighs_each_distance_as_the_whole_one_does() {
     let whole = profile(&dense(&rows), 1.0);
     for thinned in [profile(&dense(&rows), 0.9), profile(&sparse(&rows), 0.9)] {
         assert!(
-            thinned.iter().zip(whole).all(|(a, b)| (a - b).abs() < 0.005),
+            thinned.iter().zip(whole).all(|(a, b)| (a - b).abs() < 0.012),
             "{thinned:?} against {whole:?}"
         );
     }

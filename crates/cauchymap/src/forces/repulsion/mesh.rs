@@ -62,8 +62,13 @@ impl Mesh {
         } else {
             sources.charges.iter().copied().map(f64::from).sum::<f64>().max(1e-20)
         };
-        let shape = shape_for(bounds, spacing);
-        self.bring_forward(shape, spacing, shell);
+        let own = shell.at(0.0);
+if own <= 0.0 {
+    // A Gaussian leaves nothing beyond a long reach.
+    return Ok(0.0);
+}
+let shape = shape_for(bounds, spacing);
+self.bring_forward(shape, spacing, shell);
         let spectrum = &self.spectra[self.spectra.len() - 1];
         let grid = Grid::new(bounds, shape, spacing);
         let nodes: usize = shape.iter().product();
@@ -88,7 +93,6 @@ impl Mesh {
         self.potential.resize(nodes, 0.0);
         self.convolution.run(job.level, spectrum, &self.grids[..used], 1.0 / unit, &mut self.potential);
 
-        let own = shell.at(0.0);
         let terms =
             Terms { own: own as f32, dip: spectrum.dip, constant: (total * spectrum.constant) as f32 };
         let tasks = (
