@@ -44,7 +44,14 @@ some = np.flatnonzero(np.isin(digit, [0, 1, 8]))[:200]
 plain = {"perplexity": 20, "learning_rate": 10, "momentum": 0.9, "gains": False, "max_iter": 500}
 plain |= {"early_exaggeration": 1, "early_steps": 0}
 both = {"symmetric SNE": SNE(symmetric=True, **plain), "t-SNE": TSNE(**plain)}
-compare("crowding", pixels[some], digit[some], both, lambda y: f"silhouette {silhouette_score(y, digit[some]):.2f}", width=800)
+compare(
+    "crowding",
+    pixels[some],
+    digit[some],
+    both,
+    lambda y: f"silhouette {silhouette_score(y, digit[some]):.2f}",
+    width=800,
+)
 
 x = PCA(50).fit_transform(pixels)
 kinds = {"PCA": PCA(), "SNE": SNE(), "symmetric SNE": SNE(symmetric=True), "t-SNE": TSNE()}
@@ -63,7 +70,9 @@ x += random.normal(size=x.shape) * np.where(planted, 1.5, 1)[:, None]
 
 def isolation(y):
     apart = radius(y)
-    return f"outliers lie {np.median(apart[planted]) / np.median(apart[~planted]):.1f} times as far from others"
+    return (
+        f"outliers lie {np.median(apart[planted]) / np.median(apart[~planted]):.1f} times as far from others"
+    )
 
 
 kinds = {"t-SNE": TSNE(), "intrinsic t-SNE": TSNE(intrinsic=True)}

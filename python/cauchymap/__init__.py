@@ -14,13 +14,17 @@ from cauchymap._native import VERSION
 if TYPE_CHECKING:
     from cauchymap import dask as dask
     from cauchymap import scanpy as scanpy
+    from cauchymap._outliers import intrinsic_dimensions, outlier_scores
     from cauchymap._plot import Plot, plot
     from cauchymap._prepare import Prepared, prepare
     from cauchymap._score import Island, Report, score
+    from cauchymap._sne import PCA, SNE
     from cauchymap._stages import Affinities, Descent, Neighbors
     from cauchymap._tsne import TSNE, Placement, load
 
 __all__ = [
+    "PCA",
+    "SNE",
     "TSNE",
     "Affinities",
     "Descent",
@@ -30,7 +34,9 @@ __all__ = [
     "Plot",
     "Prepared",
     "Report",
+    "intrinsic_dimensions",
     "load",
+    "outlier_scores",
     "plot",
     "prepare",
     "score",

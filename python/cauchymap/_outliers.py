@@ -12,9 +12,13 @@ from cauchymap._tsne import TSNE
 
 
 def outlier_scores(
-    x: Any, n_neighbors: int = DEFAULTS["outlier_neighbors"], *, metric: Metric = DEFAULTS["metric"], **search: Any
+    x: Any,
+    n_neighbors: int = DEFAULTS["outlier_neighbors"],
+    *,
+    metric: Metric = DEFAULTS["metric"],
+    **search: Any,
 ) -> NDArray[np.float64]:
-    """The ISOS score of each row, from 0 to 1. A row is outlying when no other would choose it as a neighbour.
+    """The ISOS score of each row, from 0 to 1. A row is outlying if none would choose it as neighbour.
 
     Parameters
     ----------
@@ -38,7 +42,11 @@ def outlier_scores(
 
 
 def intrinsic_dimensions(
-    x: Any, n_neighbors: int = DEFAULTS["outlier_neighbors"], *, metric: Metric = DEFAULTS["metric"], **search: Any
+    x: Any,
+    n_neighbors: int = DEFAULTS["outlier_neighbors"],
+    *,
+    metric: Metric = DEFAULTS["metric"],
+    **search: Any,
 ) -> NDArray[np.float64]:
     """The dimension of the data around each row, from how its neighbours' distances grow.
 

@@ -35,7 +35,15 @@ _PASSED_ON = (
     "exaggeration",
     "schedule",
 )
-_TRANSLATED = ("perplexity", "learning_rate", "n_iter_without_progress", "method", "init", "random_state", "symmetric")
+_TRANSLATED = (
+    "perplexity",
+    "learning_rate",
+    "n_iter_without_progress",
+    "method",
+    "init",
+    "random_state",
+    "symmetric",
+)
 
 
 def settings_from(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,7 +73,9 @@ def recorded(params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that a model file keeps: those that shape the map and are a plain number or name."""
     kept = [*_PASSED_ON, *_TRANSLATED]
     plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in params.items()}
-    several = {"perplexity": _perplexities(plain["perplexity"])} if np.ndim(plain.get("perplexity", 0)) else {}
+    several = (
+        {"perplexity": _perplexities(plain["perplexity"])} if np.ndim(plain.get("perplexity", 0)) else {}
+    )
     return {name: value for name, value in plain.items() if name in kept and _is_plain(value)} | several
 
 
@@ -111,7 +121,9 @@ def _algorithm(params: Mapping[str, Any]) -> str:
 def _perplexities(perplexity: Any) -> list[float]:
     if _unless_auto(perplexity) is None:
         return []
-    several = list(perplexity) if isinstance(perplexity, list | tuple) or np.ndim(perplexity) == 1 else [perplexity]
+    several = (
+        list(perplexity) if isinstance(perplexity, list | tuple) or np.ndim(perplexity) == 1 else [perplexity]
+    )
     valid = bool(several) and all(isinstance(one, Real) for one in several)
     _require("perplexity", perplexity, valid, "a number, a list of numbers or 'auto'")
     return [float(one) for one in several]

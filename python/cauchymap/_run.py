@@ -89,7 +89,9 @@ class Run:
             raise ValueError("pca needs a metric with a native path; put a PCA before TSNE in a pipeline")
         # The one metric that takes NaN leaves no features for a start.
         features = None if metric == "nan_euclidean" and np.isnan(matrix.sum()) else pack(matrix)
-        count = count or _native.neighbors_needed(features or pack(np.zeros((matrix.shape[0], 1))), self._settings)
+        count = count or _native.neighbors_needed(
+            features or pack(np.zeros((matrix.shape[0], 1))), self._settings
+        )
         search = Search(matrix, metric, self._params["metric_params"], count)
         self._origin = replace(self._origin, search=search)
         graph, settings = search.graph(None, self._watcher), self._settings | {"metric": "precomputed"}

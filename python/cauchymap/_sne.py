@@ -34,7 +34,9 @@ class SNE(TSNE):
     (150, 2)
     """
 
-    def __init__(self, n_components: int = DEFAULTS["dims"], *, symmetric: bool = False, **options: Any) -> None:
+    def __init__(
+        self, n_components: int = DEFAULTS["dims"], *, symmetric: bool = False, **options: Any
+    ) -> None:
         super().__init__(n_components, **options)
         self.symmetric = symmetric
 

@@ -127,7 +127,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     feature_names_in_ : ndarray of str
         Their names, if X is a data frame whose names are all strings.
     perplexity_ : float or None
-        The perplexity that was used, or the smallest of them. None for supplied affinities, as are the next two.
+        The smallest perplexity that was used. None for supplied affinities, as are the next two.
     recall_ : float or None
         The share of the true neighbours that the search found, measured on a sample.
     bandwidths_ : ndarray of shape (n_samples,) or None

@@ -50,13 +50,23 @@ def test_a_member_maps_places_and_is_saved(estimator, tmp_path):
 
 
 def test_sne_has_every_option_but_the_tail():
-    assert inspect.signature(SNE).parameters.keys() ^ inspect.signature(TSNE).parameters.keys() == {"dof", "symmetric"}
+    assert inspect.signature(SNE).parameters.keys() ^ inspect.signature(TSNE).parameters.keys() == {
+        "dof",
+        "symmetric",
+    }
     assert repr(SNE(perplexity=5)) == "SNE(perplexity=5)"
 
 
 @pytest.mark.parametrize(
     "estimator",
-    [TSNE(perplexity=[]), TSNE(perplexity=[5, "a"]), TSNE(preset="wide"), TSNE(dof=-1), SNE(symmetric="yes"), PCA(0)],
+    [
+        TSNE(perplexity=[]),
+        TSNE(perplexity=[5, "a"]),
+        TSNE(preset="wide"),
+        TSNE(dof=-1),
+        SNE(symmetric="yes"),
+        PCA(0),
+    ],
     ids=repr,
 )
 def test_a_bad_parameter_is_named(estimator):
@@ -109,14 +119,20 @@ def test_isos_and_intrinsic_affinities_follow_their_definitions():
     expected = 1 / (1 + 99 * np.exp(-(1 + np.log1p(-p).sum(0)) * np.log(20)))
     assert_allclose(outlier_scores(x, 60), expected, rtol=2e-3)
     assert_allclose(outlier_scores(cdist(x, x), 60, metric="precomputed"), expected, rtol=2e-3)
-    assert_allclose(outlier_scores(x, 60, metric="minkowski", metric_params={"p": 2.000001}), expected, rtol=5e-3)
+    assert_allclose(
+        outlier_scores(x, 60, metric="minkowski", metric_params={"p": 2.000001}), expected, rtol=5e-3
+    )
     assert_allclose(intrinsic_dimensions(x, 60), dimensions, rtol=1e-4)
     model = TSNE(intrinsic=True, perplexity=20)
     assert_allclose(model.fit(x).intrinsic_dimensions_, dimensions, rtol=1e-4)
-    assert_allclose(model.affinities(x).joint().toarray(), np.sqrt(p * p.T) / np.sqrt(p * p.T).sum(), atol=2e-8)
+    assert_allclose(
+        model.affinities(x).joint().toarray(), np.sqrt(p * p.T) / np.sqrt(p * p.T).sum(), atol=2e-8
+    )
 
 
-@pytest.mark.parametrize("x", [np.ones((50, 3)), np.eye(40), [[0], [1]], [[0], [1], [5]], np.repeat(X[:9], 30, 0)])
+@pytest.mark.parametrize(
+    "x", [np.ones((50, 3)), np.eye(40), [[0], [1]], [[0], [1], [5]], np.repeat(X[:9], 30, 0)]
+)
 def test_outlier_scores_survive_ties_and_few_rows(x):
     scores = outlier_scores(x)
     assert len(scores) == len(x)
@@ -147,7 +163,9 @@ def laplacian(x):
 def test_separated_clusters_contract_at_the_rate_of_the_theory():
     x, labels = blobs(600, 5)
     matrix, start = laplacian(x), np.random.default_rng(0).uniform(-0.01, 0.01, (600, 2))
-    early, late = (TSNE(schedule="spectral", init=start, max_iter=steps).fit_transform(x) for steps in (100, 150))
+    early, late = (
+        TSNE(schedule="spectral", init=start, max_iter=steps).fit_transform(x) for steps in (100, 150)
+    )
     step = np.eye(600) - 600 / 10 * matrix
     assert_allclose(late, np.linalg.matrix_power(step, 150) @ start, atol=0.02 * abs(late).max())
     for cluster in range(3):
@@ -161,7 +179,10 @@ def test_separated_clusters_contract_at_the_rate_of_the_theory():
 def test_the_spectral_map_lies_in_the_span_of_the_lowest_eigenvectors():
     x = np.random.default_rng(0).uniform(size=(800, 2)) * [1.3, 1]
     lowest = linalg.eigh(laplacian(x), subset_by_index=[0, 2])[1]
-    maps = (TSNE(schedule="spectral", init="random", random_state=0, max_iter=n).fit_transform(x) for n in (10, 9000))
+    maps = (
+        TSNE(schedule="spectral", init="random", random_state=0, max_iter=n).fit_transform(x)
+        for n in (10, 9000)
+    )
     before, after = (np.degrees(linalg.subspace_angles(y - y.mean(0), lowest).max()) for y in maps)
     assert before > 60
     assert after < 1

@@ -46,7 +46,8 @@ def test_one_thread_uses_one_core():
     # A process of its own has no threads left spinning by other tests.
     code = """
         import time, numpy, cauchymap
-        rows, model = numpy.random.default_rng(0).normal(size=(10_000, 60)), cauchymap.TSNE(n_jobs=1, pca=20)
+        rows = numpy.random.default_rng(0).normal(size=(10_000, 60))
+        model = cauchymap.TSNE(n_jobs=1, pca=20, preset="global", intrinsic=True, density_weight=0.1)
         wall, cpu = time.perf_counter(), time.process_time()
         model.fit(rows).transform(rows + 0.1)
         print((time.process_time() - cpu) / (time.perf_counter() - wall))
@@ -108,6 +109,8 @@ def seconds_to_stop(work):
     [
         (150_000, {"recall": 1.0}),
         (20_000, {"metric": "canberra"}),
+        (30_000, {"perplexity": [5, 2000, 3000], "intrinsic": True, "density_weight": 0.1}),
+        (10_000, {"schedule": "spectral", "max_iter": 10**6}),
         (3000, {"metric": lambda a, b: abs(a - b).sum()}),
         (3000, {"method": "exact", "learning_rate": 1, "max_iter": 10**6, "early_steps": 10**6}),
     ],

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use cauchymap::{Algorithm, Init, Input, Matrix, Method, Metric, Options, Preset, Regime, Runner};
 use cauchymap_io::{Error, Fill, Graph, PrepareOptions, ReadOptions, Recipe, Result, Scale, Table};
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::misuse;
 
@@ -190,6 +191,14 @@ fn bytes(text: &str) -> std::result::Result<u64, &'static str> {
         .ok_or("give a size such as 8G or 500M")
 }
 
+/// One of an enum's names, which the help lists and a shell completes.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = cauchymap::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
 /// A flag's help, ending with the engine's default.
 fn with_default<T: std::fmt::Debug>(help: &str, default: fn(Options) -> T) -> String {
     format!("{help} [default: {:?}]", default(Options::default()))
@@ -242,15 +251,15 @@ impl Searching {
 #[derive(Args)]
 #[command(next_help_heading = "The map")]
 pub struct Engine {
-    /// tsne, sne, symmetric-sne or pca [default: tsne]
-    #[arg(long, value_name = "NAME")]
+    /// The kind of map [default: tsne]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Algorithm>(Algorithm::NAMES), ignore_case = true)]
     algorithm: Option<Algorithm>,
     /// About how many neighbours each row attends to. A list such as 30,300 is mixed in one map, or swept by
     /// `sweep` [default: 30, lowered for few rows]
     #[arg(long, value_name = "P", value_delimiter = ',')]
     perplexity: Vec<Auto>,
-    /// local, or global to keep more of the layout at large [default: local]
-    #[arg(long, value_name = "NAME")]
+    /// global keeps more of the layout at large [default: local]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Preset>(Preset::NAMES), ignore_case = true)]
     preset: Option<Preset>,
     #[arg(long, value_name = "D", alias = "n-components", help = with_default("The map's dimensions", |o| o.dims))]
     dims: Option<usize>,
@@ -261,8 +270,8 @@ pub struct Engine {
     #[arg(long, value_name = "START")]
     init: Option<PathBuf>,
 
-    /// fast, or exact for all pairs
-    #[arg(long)]
+    /// exact uses all pairs [default: fast]
+    #[arg(long, value_parser = one_of::<Method>(Method::NAMES), ignore_case = true)]
     method: Option<Method>,
     #[arg(long, value_name = "A", help = with_default("The coarseness of the fast method, from 0 to 1", |o| o.angle))]
     angle: Option<f64>,
@@ -281,8 +290,8 @@ pub struct Engine {
     /// den-SNE: the weight on keeping each cluster's spread, such as 0.1
     #[arg(long, value_name = "W")]
     density_weight: Option<f64>,
-    /// fast, classic or spectral [default: fast]
-    #[arg(long, value_name = "NAME")]
+    /// The kind of descent [default: fast]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Regime>(Regime::NAMES), ignore_case = true)]
     schedule: Option<Regime>,
     /// The most steps to take
     #[arg(long, value_name = "N")]

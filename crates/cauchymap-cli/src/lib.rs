@@ -2,6 +2,7 @@
 
 mod account;
 mod coloring;
+mod completions;
 mod embed;
 mod explore;
 mod film;
@@ -41,6 +42,7 @@ enum Command {
     Outliers(outliers::Find),
     Inspect(inspect::Inspect),
     Explore(explore::Explore),
+    Completions(completions::Completions),
 }
 
 /// Runs the command and returns its exit status: 0, 1 for a problem with the data or a file, or 2 for wrong
@@ -62,6 +64,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         Command::Outliers(find) => find.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Explore(explore) => explore.run(),
+        Command::Completions(completions) => completions.run(),
     };
     let Err(error) = outcome else { return 0 };
     terminal::say(&format!("error: {}", in_flags(&error)));

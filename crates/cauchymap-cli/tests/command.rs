@@ -243,3 +243,50 @@ fn ctrl_c_ends_the_run_and_leaves_no_file() {
     assert_eq!(child.wait().unwrap().signal(), Some(2));
     assert_eq!(folder.files(), ["birds.csv"]);
 }
+
+#[test]
+fn every_method_has_its_flag() {
+    let folder = Folder::new();
+    for (flags, words) in [
+        ("--algorithm sne", "2-D sne"),
+        ("--algorithm symmetric-sne", "2-D symmetric-sne"),
+        ("--algorithm pca", "2-D pca"),
+        ("--dof 0.5 --exaggeration 2", "the rest at 2"),
+        ("--perplexity 5,15", "perplexity 5 and 15"),
+        ("--perplexity 3 --preset global", "perplexity 3 and 12"),
+        ("--intrinsic --density-weight 0.1", "intrinsic, density weight 0.1"),
+        ("--schedule spectral", "spectral schedule"),
+    ] {
+        let account = folder.json(&format!("embed birds.csv -o map.csv -o map.png {flags}"));
+        assert!(account["account"].to_string().contains(words), "{flags}: {account}");
+        assert_eq!(account["kl"].is_null(), flags.ends_with("pca"));
+    }
+    folder.fails("embed birds.csv --algorithm sne --dof 2", 2, "--dof is 2");
+    folder.fails("embed birds.csv --algorithm pca --save model", 2, "no model");
+}
+
+#[test]
+fn outliers_scores_every_row_in_order() {
+    let folder = Folder::new();
+    let row =
+        |at: usize| format!("r{at},{},{}\n", at % 12 + usize::from(at == 70) * 40, (at / 12) as f64 * 1.1);
+    folder.write("grid.csv", &format!("name,x,y\n{}", (0..144).map(row).collect::<String>()));
+    let table = folder.table("outliers grid.csv --n-neighbors 30");
+    assert_eq!(table[0], ["outlier_score", "intrinsic_dimension", "name"]);
+    let score = |row: &&Vec<String>| (row[0].parse::<f64>().unwrap() * 1e9) as u64;
+    assert_eq!((table.len(), &*table[1..].iter().max_by_key(score).unwrap()[2]), (145, "r70"));
+    folder.run("outliers birds.csv");
+    assert_eq!(folder.files(), ["birds.csv", "birds_outliers.csv", "grid.csv"]);
+    folder.fails("outliers birds.csv -o map.png", 2, "must end in");
+}
+
+#[test]
+fn completions_know_the_commands_flags_and_choices() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Folder::new().run(&format!("completions {shell}"));
+        assert!(
+            ["outliers", "density-weight", "symmetric-sne"].iter().all(|word| script.contains(word)),
+            "{shell}"
+        );
+    }
+}

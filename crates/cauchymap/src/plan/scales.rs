@@ -63,10 +63,18 @@ pub(super) fn resolve(
     }
     perplexities.sort_by(f64::total_cmp);
     if options.preset == Preset::Global {
-        let (largest, most) =
-            (perplexities[perplexities.len() - 1], (rows - 1) as f64 / NEIGHBORS_PER_PERPLEXITY);
-        let wide = (rows as f64 / ROWS_PER_GLOBAL_PERPLEXITY).max(4.0 * perplexities[0]).min(most).floor();
-        perplexities.extend((wide > largest).then_some(wide));
+        let within = |neighbors: usize| {
+            let wanted = (rows as f64 / ROWS_PER_GLOBAL_PERPLEXITY).max(4.0 * perplexities[0]);
+            wanted.min(neighbors as f64 / NEIGHBORS_PER_PERPLEXITY).floor()
+        };
+        let is_thinned =
+            matches!(input, Input::Neighbors(found) if found.groups_for(within(rows - 1)).is_some());
+        let wide = within(if is_thinned { rows - 1 } else { at_hand });
+        if wide > perplexities[perplexities.len() - 1] {
+            perplexities.push(wide);
+        } else {
+            notes.push(format!("The global preset adds no perplexity, as a row has only {at_hand} neighbours or a larger one is given."));
+        }
     }
     let scale = |(at, &perplexity): (usize, &f64)| {
         let groups = match input {

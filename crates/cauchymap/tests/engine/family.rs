@@ -25,24 +25,6 @@ fn every_member_parts_clusters_with_the_same_bits_at_any_thread_count() {
 }
 
 #[test]
-fn every_member_maps_repeated_absurd_and_few_rows() {
-    let mut absurd = clouds(400, 5, 2);
-    absurd[1] = vec![1e30; 5];
-    let patterns = clouds(20, 5, 2);
-    let repeated: Rows = (0..1200).map(|i| patterns[i % 20].clone()).collect();
-    for options in family() {
-        assert!(purity(&map_of(&absurd, &options), |i| i % 2) > 0.99, "{options:?}");
-        assert!(purity(&map_of(&repeated, &options), |i| i % 2) > 0.99, "{options:?}");
-        for rows in [vec![vec![3.0, 4.0]; 150], clouds(2, 3, 1), clouds(3, 3, 1), clouds(31, 1, 1)] {
-            assert!(
-                map_of(&rows, &options).coordinates.iter().all(|value| value.abs() < 2000.0),
-                "{options:?}"
-            );
-        }
-    }
-}
-
-#[test]
 fn several_perplexities_give_the_mean_of_their_matrices() {
     let rows = dense(&clouds(200, 4, 1));
     let joint = |perplexity: &[f64]| {

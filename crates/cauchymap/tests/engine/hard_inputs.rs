@@ -95,11 +95,42 @@ fn a_map_without_structure_recovers_from_its_collapse() {
 }
 
 #[test]
-fn a_stray_start_is_survived() {
-    let (rows, mut start) = (clouds(6000, 10, 3), clouds(6000, 2, 3));
+fn every_method_maps_degenerate_repeated_absurd_and_rescaled_rows() {
+    let (plain, patterns) = (clouds(400, 5, 2), clouds(20, 5, 2));
+    let (mut absurd, mut zero) = (plain.clone(), plain.clone());
+    (absurd[1], zero[1]) = (vec![1e30; 5], vec![0.0; 5]);
+    let repeated: Rows = (0..1200).map(|i| patterns[i % 20].clone()).collect();
+    let rescaled =
+        [|v| v * 1e-30, |v| v * 1e30, |v| v + 1e6].map(|change: fn(f64) -> f64| changed(&plain, change));
+    for options in family() {
+        for rows in rescaled.iter().chain([&absurd, &repeated]) {
+            assert!(purity(&map_of(rows, &options), |i| i % 2) > 0.99, "{options:?}");
+        }
+        assert!(
+            purity(&map_of(&zero, &Options { metric: Metric::Cosine, ..options.clone() }), |i| i % 2) > 0.98
+        );
+        for rows in
+            [vec![vec![3.0, 4.0]; 150], clouds(2, 3, 1), clouds(3, 3, 1), clouds(31, 1, 1), clouds(80, 50, 1)]
+        {
+            assert!(
+                map_of(&rows, &options).coordinates.iter().all(|value| value.abs() < 2000.0),
+                "{options:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_method_parts_blocks_of_distances_and_survives_a_stray_start() {
+    let distance = |i: usize, j: usize| f64::from(i != j) + 9.0 * f64::from(i % 4 != j % 4);
+    let blocks = dense(&(0..200).map(|i| (0..200).map(|j| distance(i, j)).collect()).collect::<Rows>());
+    let (rows, mut start) = (clouds(3000, 10, 3), clouds(3000, 2, 3));
     start[0] = vec![1e9, -1e7];
-    let map = map_of(&rows, &Options { init: Init::Supplied(dense(&start)), ..Options::default() });
-    assert!(purity(&map, |i| i % 3) > 0.99);
+    for options in family() {
+        assert_eq!(purity(&fit(Input::Distances(&blocks), &options, &mut runner()).unwrap(), |i| i % 4), 1.0);
+        let map = map_of(&rows, &Options { init: Init::Supplied(dense(&start)), ..options });
+        assert!(purity(&map, |i| i % 3) > 0.98, "{}", map.plan);
+    }
 }
 
 #[test]

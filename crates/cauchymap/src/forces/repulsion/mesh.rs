@@ -63,12 +63,12 @@ impl Mesh {
             sources.charges.iter().copied().map(f64::from).sum::<f64>().max(1e-20)
         };
         let own = shell.at(0.0);
-if own <= 0.0 {
-    // A Gaussian leaves nothing beyond a long reach.
-    return Ok(0.0);
-}
-let shape = shape_for(bounds, spacing);
-self.bring_forward(shape, spacing, shell);
+        if own <= 0.0 {
+            // A Gaussian leaves nothing beyond a long reach.
+            return Ok(0.0);
+        }
+        let shape = shape_for(bounds, spacing);
+        self.bring_forward(shape, spacing, shell);
         let spectrum = &self.spectra[self.spectra.len() - 1];
         let grid = Grid::new(bounds, shape, spacing);
         let nodes: usize = shape.iter().product();
