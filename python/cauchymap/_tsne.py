@@ -395,7 +395,7 @@ def load(path: str | os.PathLike[str]) -> TSNE:
     parameters = recorded(about.get("parameters", {}))
     kind: type[TSNE] = cauchymap.SNE if "symmetric" in parameters else TSNE
     tsne = kind(embedding.shape[1], perplexity=perplexity, metric=metric or "precomputed", pca=pca)
-    vars(tsne).update(parameters)
+    tsne.__dict__.update(parameters)
     names = description["feature_names"]
     origin = Origin(
         len(names) or model.columns, names, empty_rows=np.array(about.get("empty_rows", []), np.intp)

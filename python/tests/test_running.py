@@ -114,7 +114,7 @@ def seconds_to_stop(work):
         (3000, {"metric": lambda a, b: abs(a - b).sum()}),
         (3000, {"method": "exact", "learning_rate": 1, "max_iter": 10**6, "early_steps": 10**6}),
     ],
-    ids=["neighbors", "other metric", "function", "descent"],
+    ids=["neighbors", "other metric", "family", "spectral", "function", "descent"],
 )
 def test_ctrl_c_stops_a_fit_within_a_second(noise, rows, params):
     assert seconds_to_stop(lambda: TSNE(n_jobs=2, **params).fit(noise[:rows])) < 1

@@ -63,13 +63,14 @@ impl Find {
         let mut ranked: Vec<(usize, f64)> =
             prepared.mapped_rows().zip(found.scores.iter().copied()).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let highest: Vec<String> = ranked
-            .iter()
-            .take(SHOWN)
-            .map(|&(row, score)| format!("{score:.3} at {}", prepared.table.place(row)))
-            .collect();
+        let names = prepared.table.columns.iter().find(|column| column.names_rows).map(Column::spelled);
+        let name = |row: usize| {
+            names.as_ref().and_then(|names| names.value(row)).map_or(format!("row {}", row + 1), String::from)
+        };
+        let highest: Vec<String> =
+            ranked.iter().take(SHOWN).map(|&(row, score)| format!("{} ({score:.3})", name(row))).collect();
         account.tell(format!("settings: ISOS with {} neighbours", found.neighbors));
-        account.tell(format!("highest: {}", highest.join("; ")));
+        account.tell(format!("highest: {}", highest.join(", ")));
         account.record(json!({ "neighbors": found.neighbors }));
 
         let column =
