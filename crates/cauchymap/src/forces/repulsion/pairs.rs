@@ -19,6 +19,8 @@ struct Sums<'a, S: Simd, const D: usize, const ENDS: bool> {
     own: [f32x8<S>; D],
     push: [f32x8<S>; D],
     total: f32x8<S>,
+    /// For the Cauchy kernel with no charges, which has a loop of its own: 1/(1 + R²).
+    plain_limit: Option<f32>,
 }
 
 impl<'a, S: Simd, const D: usize, const ENDS: bool> Sums<'a, S, D, ENDS> {
@@ -26,11 +28,18 @@ impl<'a, S: Simd, const D: usize, const ENDS: bool> Sums<'a, S, D, ENDS> {
     #[inline(always)]
     fn among(simd: S, sources: Sources<'a, D>, group: Range<usize>, part: &'a Part) -> Self {
         let (zero, own) = (f32x8::splat(simd, 0.0), leading(simd, &sources.points[group.clone()]));
-        let mut sums = Self { sources, part, own, push: [zero; D], total: zero };
+        let is_plain = part.kernel == Kernel::CAUCHY && sources.charges.is_empty();
+        let plain_limit = is_plain.then(|| 1.0 / (1.0 + part.reach * part.reach));
+        let mut sums = Self { sources, part, own, push: [zero; D], total: zero, plain_limit };
         for (lane, at) in group.enumerate() {
             let itself = lane_numbers(simd).simd_eq(lane as u32);
-            if sums.is_plain() {
-                sums.add_plain(simd, &sources.points[at], itself.select(zero + f32::INFINITY, zero + 1.0));
+            if let Some(limit) = plain_limit {
+                sums.add_plain(
+                    simd,
+                    &sources.points[at],
+                    itself.select(zero + f32::INFINITY, zero + 1.0),
+                    limit,
+                );
             } else {
                 sums.add_any(simd, &sources.points[at], itself.select(zero, zero + sources.charge(at)));
             }
@@ -39,14 +48,9 @@ impl<'a, S: Simd, const D: usize, const ENDS: bool> Sums<'a, S, D, ENDS> {
     }
 
     #[inline(always)]
-    fn is_plain(&self) -> bool {
-        self.part.kernel == Kernel::CAUCHY && self.sources.charges.is_empty()
-    }
-
-    #[inline(always)]
-    fn add_plain(&mut self, simd: S, other: &[f32; D], base: f32x8<S>) {
+    fn add_plain(&mut self, simd: S, other: &[f32; D], base: f32x8<S>, limit: f32) {
         let (gaps, stretch) = separation(&self.own, other.map(|value| f32x8::splat(simd, value)), base);
-        self.add(gaps, cauchy_part::<S, ENDS>(stretch, 1.0 / (1.0 + self.part.reach * self.part.reach)));
+        self.add(gaps, cauchy_part::<S, ENDS>(stretch, limit));
     }
 
     #[inline(always)]
@@ -68,9 +72,9 @@ impl<'a, S: Simd, const D: usize, const ENDS: bool> Sums<'a, S, D, ENDS> {
     #[inline(always)]
     fn add_all(&mut self, simd: S, others: Range<usize>) {
         let points = &self.sources.points[others.clone()];
-        if self.is_plain() {
+        if let Some(limit) = self.plain_limit {
             for other in points {
-                self.add_plain(simd, other, f32x8::splat(simd, 1.0));
+                self.add_plain(simd, other, f32x8::splat(simd, 1.0), limit);
             }
         } else {
             for (at, other) in others.zip(points) {
@@ -176,19 +180,26 @@ impl<const D: usize> Tubes<D> {
     #[inline(always)]
     fn add<S: Simd>(&self, simd: S, (tube, first): (usize, usize), part: &Part, pushes: Pushes<D>) -> f64 {
         let (sources, mut total) = (Sources { points: &self.points, charges: &self.charges }, 0.0);
+        // For each adjacent tube, the stretch within reach, which only moves on from group to group, and its limit.
+        let mut windows = [[0; 3]; 9];
+        for (window, &offset) in windows.iter_mut().zip(&self.adjacent) {
+            let span = self.span(tube.wrapping_add_signed(offset));
+            let from = self.points[first][0] - part.reach;
+            let begin = span.start + self.points[span.clone()].partition_point(|other| other[0] < from);
+            *window = [begin, begin, span.end];
+        }
         for (group, forces, potentials) in groups(first, pushes) {
             let mut sums = Sums::<S, D, true>::among(simd, sources, group.clone(), part);
             let (from, to) =
                 (self.points[group.start][0] - part.reach, self.points[group.end - 1][0] + part.reach);
-            for &offset in &self.adjacent {
-                let span = self.span(tube.wrapping_add_signed(offset));
-                let others = &self.points[span.clone()];
-                let begin = span.start + others.partition_point(|other| other[0] < from);
-                let end = span.start + others.partition_point(|other| other[0] <= to);
-                let skipped = if offset == 0 { group.clone() } else { end..end };
-                for others in [begin..skipped.start, skipped.end..end] {
-                    sums.add_all(simd, others);
+            for ([begin, end, limit], &offset) in windows.iter_mut().zip(&self.adjacent) {
+                *begin += self.points[*begin..*limit].iter().take_while(|other| other[0] < from).count();
+                *end = (*end).max(*begin);
+                *end += self.points[*end..*limit].iter().take_while(|other| other[0] <= to).count();
+                if offset == 0 {
+                    sums.add_all(simd, *begin..group.start);
                 }
+                sums.add_all(simd, if offset == 0 { group.end } else { *begin }..*end);
             }
             total += sums.finish(forces, potentials);
         }
