@@ -144,28 +144,27 @@ impl<'a> Candidates<'a> {
         let stride = self.centres.measure(level, Term::Square, queries, scores);
 
         dispatch!(level, simd => for scores in scores.chunks_mut(stride).take(queries.len()) {
-                   // Where rows have many dimensions, tight cells of hubs score best for every query, and a query's
-                   // very nearest rows lie in the wide cells whose centres point its way. Those are always scanned.
-                   let mut closest = [(0, 0.0); CLOSEST];
-                   for closest in &mut closest {
-                       *closest = smallest(simd, scores);
-                       scores[closest.0] = f32::INFINITY;
-                   }
-                   closest.iter().rev().for_each(|&(cell, square)| scores[cell] = square);
-                   scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
-                   let (nearest, least) = smallest(simd, scores);
-                   let least = least.max(1e-18);
-                   for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
-                       // In units of the nearest cell's average, so that scores compare across queries.
-                       let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
-                       let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
-                       ((average - NEIGHBORHOOD) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
-                   }
-                   scores[self.cells.len()..].fill(f32::INFINITY);
-
-                   closest.iter().for_each(|&(cell, _)| scores[cell] = f32::MIN);
-        scores[nearest] = f32::NEG_INFINITY;
-               });
+            // Where rows have many dimensions, tight cells of hubs score best for every query, and a query's
+            // very nearest rows lie in the wide cells whose centres point its way. Those are always scanned.
+            let mut closest = [(0, 0.0); CLOSEST];
+            for closest in &mut closest {
+                *closest = smallest(simd, scores);
+                scores[closest.0] = f32::INFINITY;
+            }
+            closest.iter().rev().for_each(|&(cell, square)| scores[cell] = square);
+            scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
+            let (nearest, least) = smallest(simd, scores);
+            let least = least.max(1e-18);
+            for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
+                // In units of the nearest cell's average, so that scores compare across queries.
+                let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
+                let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
+                ((average - NEIGHBORHOOD) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
+            }
+            scores[self.cells.len()..].fill(f32::INFINITY);
+            closest.iter().for_each(|&(cell, _)| scores[cell] = f32::MIN);
+            scores[nearest] = f32::NEG_INFINITY;
+        });
         stride
     }
 
