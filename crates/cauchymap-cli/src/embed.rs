@@ -10,7 +10,7 @@ use std::rc::Rc;
 use cauchymap::{Map, Plan};
 use cauchymap_io::{Column, Error, Graph, Result, SavedModel};
 use clap::Args;
-pub use drawing::{Drawing, Figure, View};
+pub use drawing::{Choice, Drawing, Figure, View};
 pub use request::{Job, Request};
 use serde_json::json;
 

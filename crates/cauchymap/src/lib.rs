@@ -72,7 +72,7 @@ pub use fit::{Map, fit, sweep};
 pub use matrix::{Matrix, Pattern, Values};
 pub use metric::{Distance, Metric};
 pub use model::{Coverage, Model, ModelParts, Placement, Sample, Stray};
-pub use neighbors::Neighbors;
+pub use neighbors::{Neighbors, Precision, Refinement};
 pub use options::{Algorithm, Init, Method, Options, Preset, Regime};
 pub use outliers::Outliers;
 pub use pca::Pca;

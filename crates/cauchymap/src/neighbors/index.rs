@@ -92,7 +92,7 @@ impl Index {
         self.searching(Some((matrix, rows)), job, |search| search.run(self.width, false, job))
     }
 
-    fn searching<T>(
+    pub(super) fn searching<T>(
         &self,
         new: Option<(&Matrix, &[u32])>,
         job: &Job,

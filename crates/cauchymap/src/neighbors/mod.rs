@@ -25,6 +25,7 @@ use rayon::prelude::*;
 
 use far::Far;
 pub(crate) use index::Index;
+pub use refine::{Precision, Refinement};
 
 use crate::error::{Error, Result};
 use crate::graph::Graph;

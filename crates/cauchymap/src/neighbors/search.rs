@@ -51,10 +51,7 @@ impl Truth {
 impl Search<'_> {
     /// The neighbours of the index's own rows, and the share of the true ones that they hold.
     pub fn own_neighbors(&self, recall: f64, job: &Job) -> Result<(Graph, f64)> {
-        // Past half of the rows, scanning all of them costs little more.
-        let worthwhile =
-            |truth: &Truth| truth.needs.scanned(truth.needs.width(recall)) < 0.5 * self.guide.len() as f64;
-        let Some(truth) = self.sample(recall, job)?.filter(worthwhile) else {
+        let Some(truth) = self.sample(recall, job)?.filter(|truth| self.saves_work(truth, recall)) else {
             return Ok((self.run(Width::EVERYTHING, true, job)?, 1.0));
         };
         let attempt = |scanned_recall: f64| {
@@ -69,6 +66,11 @@ impl Search<'_> {
             short => drop(short),
         }
         attempt(recall + (1.0 - recall) * 0.05)
+    }
+
+    /// Past half of the rows, scanning all of them costs little more.
+    pub fn saves_work(&self, truth: &Truth, recall: f64) -> bool {
+        truth.needs.scanned(truth.needs.width(recall)) < 0.5 * self.guide.len() as f64
     }
 
     /// The width at which a scan reaches a recall, or a higher one while that is cheap.
@@ -103,14 +105,26 @@ impl Search<'_> {
         Ok(Some(Truth { rows: sampled, graph, needs }))
     }
 
-    fn scan<'a>(&'a self, queries: &'a [u32], own_rows: bool) -> Scan<'a> {
+    pub fn scan<'a>(&'a self, queries: &'a [u32], own_rows: bool) -> Scan<'a> {
         Scan { space: self.space, cells: self.cells, queries, own_rows, count: self.count }
     }
 
     /// The neighbours of every query: the index's own rows a cell at a time, or new rows in blocks.
     pub fn run(&self, width: Width, own_rows: bool, job: &Job) -> Result<Graph> {
+        let mut graph = Graph::with_lengths((0..self.guide.len()).map(|_| self.count));
+        self.fill(&mut graph, 0..self.guide.len(), width, own_rows, job).map(|_| graph)
+    }
+
+    /// Searches the blocks that begin within `part`, and returns the rows that they hold.
+    pub fn fill(
+        &self,
+        graph: &mut Graph,
+        part: Range<usize>,
+        width: Width,
+        own_rows: bool,
+        job: &Job,
+    ) -> Result<usize> {
         let rows = self.guide.len();
-        let mut graph = Graph::with_lengths((0..rows).map(|_| self.count));
         // A cell's rows are read once for each block, so costly rows go in larger blocks.
         let homes = stretches(self.cells.len(), (self.space.cost() / 8.0).clamp(1.0, 6.0) as usize);
         let most = self.space.most_queries();
@@ -123,8 +137,11 @@ impl Search<'_> {
             false => stretches(rows, rows.div_ceil(rayon::current_num_threads()).min(most)),
         };
         let (lists, enough) = (PerThread::<Vec<Shortlist>>::new(), 2 * (self.count + 1));
-        job.expect(rows);
-        graph.blocks(blocks).into_par_iter().with_max_len(2).try_for_each(|block| {
+        let mut blocks = graph.blocks(blocks);
+        blocks.retain(|block| part.contains(&block.rows.start));
+        let searched = blocks.iter().map(|block| block.rows.len()).sum();
+        job.expect(searched);
+        blocks.into_par_iter().with_max_len(2).try_for_each(|block| {
             let candidates = match own_rows {
                 true => Candidates::near(job.level, self.cells, block.rows.clone(), width.candidates, enough),
                 false => Candidates::all(self.cells),
@@ -142,6 +159,6 @@ impl Search<'_> {
             )?;
             job.tick(queries.len())
         })?;
-        Ok(graph)
+        Ok(searched)
     }
 }

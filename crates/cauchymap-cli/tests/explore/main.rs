@@ -1,0 +1,5 @@
+//! `cauchymap explore`, through its server. The page itself is tested in `web/tests`.
+
+mod explorer;
+mod server;
+mod steering;
