@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use cauchymap_io::{Column, Error, Prepared, ReadOptions, Result, Table, find_column};
+use cauchymap_io::{Block, Column, Error, Prepared, ReadOptions, Result, Table, find_column};
 
 /// What programs call their axes, less the number, likeliest first.
 const STEMS: [&str; 12] =
@@ -60,8 +60,10 @@ impl MapFile {
                 cauchymap_io::read(&[path], &ReadOptions { block: array.clone(), ..ReadOptions::default() })?;
         }
         let named = |name: &String| find_column(&table, name, "--coordinates").map(|at| &table.columns[at]);
-        let block =
-            table.block.as_ref().filter(|block| array.is_some() || (wanted.is_empty() && block.columns <= 3));
+        let is_bare = table.columns.is_empty() && table.other_blocks.is_empty();
+        let is_map =
+            |block: &&Block| array.is_some() || (wanted.is_empty() && (block.columns <= 3 || is_bare));
+        let block = table.block.as_ref().filter(is_map);
         if let Some(block) = block {
             let axes = (0..block.columns).map(|axis| block.column(axis)).collect();
             let origin = array.unwrap_or(format!("the {} columns", block.columns));
@@ -70,8 +72,7 @@ impl MapFile {
         let columns = match wanted {
             [] => evident(&table.columns).ok_or_else(|| {
                 Error::Data(format!(
-                    "{shown} has no evident coordinates; give the input first and the map last, and name the map's \
-                     columns or array with --coordinates"
+                    "{shown} has no evident coordinates; give a map whose columns are called tsne1, tsne2 or x, y"
                 ))
             })?,
             _ => wanted.iter().map(named).collect::<Result<_>>()?,

@@ -51,7 +51,13 @@ impl Score {
             ..reading.options(&[&preparing.label])
         };
         let (table, map) = account.during("reading", || -> Result<_> {
-            let map = runner.install(|| MapFile::read(&self.map, &self.coordinates))?;
+            let map = runner.install(|| MapFile::read(&self.map, &self.coordinates));
+            let map = map.map_err(|error| match error {
+                Error::Data(problem) if problem.contains("no evident coordinates") => {
+                    Error::Data(format!("{problem}, or name them with --coordinates"))
+                }
+                other => other,
+            })?;
             Ok((reading.read(&options, &runner)?, map))
         })?;
         inputs.extend(table.files.iter().cloned());
@@ -61,6 +67,12 @@ impl Score {
             account.during("preparing", || Preparation::fit(table, &wishes, &mut runner))?;
         account.of_input(&preparation, &prepared);
         let (coordinates, note) = map.coordinates(&prepared)?;
+        let (dims, columns) = (coordinates.len() / prepared.matrix.rows().max(1), prepared.matrix.columns());
+        if dims > columns.max(3) {
+            return Err(Error::Data(format!(
+                "the map has {dims} dimensions and the input only {columns}; give the input first and the map last"
+            )));
+        }
         account.tell(format!("map: {note} (--coordinates)"));
 
         let affinities;
@@ -90,9 +102,7 @@ impl Score {
                 .try_for_each(|line| terminal::print(&terminal::harmless(&aligned(line))))?;
         }
         account.record(verdict.json());
-        account.record(
-            json!({ "dims": coordinates.len() / prepared.matrix.rows(), "findings": verdict.lines() }),
-        );
+        account.record(json!({ "dims": dims, "findings": verdict.lines() }));
         account.close(&runner)
     }
 

@@ -121,14 +121,21 @@ impl Verdict {
     pub fn caption(&self) -> String {
         let Figures { recall, trustworthiness, distance_correlation, accuracy, .. } = &self.figures;
         let figures = [
-            ("accuracy", accuracy.as_ref().map(|accuracy| accuracy.map)),
+            ("1-NN accuracy", accuracy.as_ref().map(|accuracy| accuracy.map)),
             ("recall", *recall),
-            ("trust", *trustworthiness),
-            ("distances", *distance_correlation),
+            ("trustworthiness", *trustworthiness),
+            ("distance correlation", *distance_correlation),
         ];
         let known =
             figures.iter().filter_map(|(name, figure)| Some(format!("{name} {:.2}", (*figure)?.value)));
         known.collect::<Vec<_>>().join(" · ")
+    }
+
+    /// What the accuracy is to be compared with, given labels.
+    pub fn baseline(&self) -> Option<String> {
+        let accuracy = self.figures.accuracy.as_ref()?;
+        let input = accuracy.input.map_or(String::new(), |input| format!("input {:.2}, ", input.value));
+        Some(format!("{input}chance {:.2}", accuracy.chance))
     }
 
     /// `island`, counting from 1, and `trust`, for the rows of the table. None without a report.

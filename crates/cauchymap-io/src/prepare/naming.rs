@@ -5,9 +5,11 @@ use super::inputs::Feature;
 
 /// The heaviest weights that name a principal component.
 const WEIGHTS: usize = 3;
+/// The columns of a named array (`X_pca 2`) that get its name.
+const MOST_NUMBERED: usize = 10_000;
 
 impl Preparation {
-    /// A name for each column of the matrix; empty where the input gave none.
+    /// A name for each column of the matrix, as far as the input gave any.
     ///
     /// A category has a column for each level (`island=dream`), and a principal component of counts is known
     /// by its heaviest genes (`PC2 [+NKG7 +GNLY -LYZ]`).
@@ -18,6 +20,13 @@ impl Preparation {
         };
         let mut names: Vec<String> =
             self.inputs.features.iter().filter(|_| self.graph.is_none()).flat_map(of_feature).collect();
+        if let Some(block) =
+            self.block().filter(|block| *block != "X" && names.is_empty() && self.counts.is_none())
+        {
+            names = (1..=self.inputs.count.min(MOST_NUMBERED))
+                .map(|number| format!("{block} {number}"))
+                .collect();
+        }
         if let Some(genes) = self.counts.as_ref().and_then(|counts| counts.genes.as_ref()) {
             names = genes.iter().filter_map(|&gene| names.get(gene as usize).cloned()).collect();
         }

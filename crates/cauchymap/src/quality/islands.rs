@@ -6,17 +6,19 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::Island;
-use super::groups::{Group, groups};
+use super::groups::groups;
 use super::links::{Links, Lists};
 use super::local::{Comparison, tally};
-use super::pieces::pieces;
+use super::pieces::{owners, parts, pieces};
 use super::traits::traits;
 use crate::error::Result;
 use crate::matrix::Matrix;
 
 /// Fewer points are strays, not a piece of their own.
 const FEWEST: usize = 5;
-const TRAITS: usize = 5;
+/// A group is no island if more than this share of the points next to its own are of other groups.
+const MIXED: f64 = 0.3;
+const TRAITS: usize = 6;
 
 pub(super) struct Survey<'a> {
     pub beside: &'a Comparison<'a>,
@@ -28,22 +30,26 @@ impl Survey<'_> {
     /// The islands, from each row's neighbours on the map and in the input.
     pub fn islands(&self, shown: &Lists, lists: &Lists) -> Result<Vec<Island>> {
         let Comparison { places, ruler, job, .. } = *self.beside;
-        let (pieces, links) = rayon::join(|| pieces(places, shown, job), || Links::new(lists, job));
-        let pieces = pieces?;
-        let mut groups = groups(&pieces, &links?, ruler, job)?;
-        let is_seen = |rows: &[u32]| rows.len() >= FEWEST.min(places.rows());
-        groups.retain(|group| is_seen(&group.rows));
+        let divide = || -> Result<_> {
+            let pieces = pieces(places, shown, job)?;
+            let piece_of = owners(&pieces);
+            Ok((parts(&piece_of, lists, job)?, pieces, piece_of))
+        };
+        let (divided, links) = rayon::join(divide, || Links::new(lists, job));
+        let (parts, pieces, piece_of) = divided?;
+        let is_seen = |rows: &Vec<u32>| rows.len() >= FEWEST.min(places.rows());
+        let mut groups = unmixed(groups(parts, &links?, ruler, job)?, shown);
+        groups.retain(is_seen);
         let supported = groups.len() > 1;
         if !supported {
-            let alone = |(at, rows): (usize, &Vec<u32>)| Group { rows: rows.clone(), pieces: vec![at] };
-            groups = pieces.iter().enumerate().filter(|(_, rows)| is_seen(rows)).map(alone).collect();
+            groups = pieces.into_iter().filter(is_seen).collect();
         }
         let source_sizes = tally(self.sources.unwrap_or_default().iter().copied()).into_iter().collect();
-        let describe = |Group { mut rows, pieces: parts }| {
+        let describe = |mut rows: Vec<u32>| {
             rows.sort_unstable();
-            let sizes = parts.iter().map(|&at| pieces[at].len());
-            let mut sizes: Vec<usize> = sizes.filter(|&size| size >= FEWEST.max(rows.len() / 100)).collect();
-            sizes.sort_unstable_by_key(|&size| Reverse(size));
+            let sizes =
+                tally(rows.iter().map(|&row| piece_of[row as usize])).into_iter().map(|piece| piece.1);
+            let sizes: Vec<usize> = sizes.filter(|&size| size >= FEWEST.max(rows.len() / 50)).collect();
             let features = self.features.filter(|_| supported);
             let island = Island {
                 supported,
@@ -75,6 +81,22 @@ impl Survey<'_> {
         let due = rows.len() as f64 * (1.0 - sizes[&source] as f64 / sources.len() as f64);
         (due >= 10.0 && (rows.len() - count) as f64 <= 0.1 * due).then_some(source)
     }
+}
+
+/// Joins the groups that the map draws in among each other: the input parts them, but the eye cannot.
+fn unmixed(mut groups: Vec<Vec<u32>>, shown: &Lists) -> Vec<Vec<u32>> {
+    groups.sort_by_key(Vec::len);
+    let mut owners = owners(&groups);
+    for at in 0..groups.len() {
+        let next = || groups[at].iter().flat_map(|&row| shown.of(row).iter().take(3));
+        let others = tally(next().map(|&end| owners[end as usize]).filter(|&owner| owner != at as u32));
+        if others.iter().map(|other| other.1).sum::<usize>() as f64 > MIXED * next().count() as f64 {
+            let (rows, host) = (std::mem::take(&mut groups[at]), others[0].0);
+            rows.iter().for_each(|&row| owners[row as usize] = host);
+            groups[host as usize].extend(rows);
+        }
+    }
+    groups
 }
 
 fn are_copies(features: &Matrix, rows: &[u32]) -> bool {

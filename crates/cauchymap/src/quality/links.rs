@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::graph::{Graph, inverse};
 use crate::runner::{Job, starts};
 
-/// The neighbours that tie a row to others in the island test. A curve breaks by chance at about one row in
-/// ten million, and a cluster of a few more rows than this can still be free of the rest.
+/// The neighbours that tie a row to others in the island test. With fewer, curves break by chance; with
+/// many more, a cluster of 30 rows could not be free of the rest.
 pub(super) const LINKS: usize = 20;
 /// Pads a short list.
 pub(super) const NONE: u32 = u32::MAX;

@@ -24,6 +24,7 @@ mod local;
 mod pieces;
 mod places;
 mod ranks;
+mod shape;
 #[cfg(test)]
 mod tests;
 mod traits;

@@ -10,7 +10,7 @@ use crate::sampling::{quantile, sample};
 
 /// Two hills are one unless the pass between them is below this share of the lower top.
 const PASS: f32 = 0.4;
-/// The blur, as a share of the usual distance to a point's last neighbour.
+/// The widest blur, as a share of the usual distance to a point's last neighbour.
 const BLUR: f64 = 0.6;
 const CELLS_A_BLUR: f64 = 1.5;
 /// The most cells along an axis, in 1, 2 and 3 dimensions. The eye sees no finer grain than they do.
@@ -27,8 +27,14 @@ struct Haze {
 impl Haze {
     fn new(places: &Places, shown: &Lists) -> Self {
         let (dims, some) = (places.dims.min(3), sample(places.rows(), 4096, 24));
-        let reach = |&row: &u32| shown.of(row).last().map(|&end| places.squared_distance(row, end).sqrt());
-        let blur = BLUR * quantile(&mut some.iter().filter_map(reach).collect::<Vec<_>>(), 0.5);
+        let reach = |count: usize| {
+            let last = |row: u32| shown.of(row).iter().take(count).next_back().copied().unwrap_or(row);
+            let reaches = some.iter().map(|&row| places.squared_distance(row, last(row)).sqrt());
+            quantile(&mut reaches.collect::<Vec<_>>(), 0.5)
+        };
+        // The clumps of a low perplexity hold fewer points than a neighbourhood, and still stand out.
+        let (near, far) = (reach(3), reach(shown.width));
+        let blur = (1.2 * near).clamp(0.5 * BLUR * far, BLUR * far);
         // Strays beyond the bulk fall in the cells at its edge.
         let bounds = |axis: usize| {
             let mut values: Vec<f64> = some.iter().map(|&row| places.of(row)[axis]).collect();
@@ -68,7 +74,7 @@ impl Haze {
     }
 }
 
-/// Sets of rows that can be joined. A set's highest row stands for it.
+/// Sets of rows that can be joined. One of a set's rows stands for it.
 struct Sets(Vec<u32>);
 
 impl Sets {
@@ -79,6 +85,44 @@ impl Sets {
         }
         row
     }
+
+    /// The rows of each set, rising.
+    fn members(mut self) -> Vec<Vec<u32>> {
+        let (mut members, mut numbers) = (Vec::new(), vec![None; self.0.len()]);
+        for row in 0..self.0.len() as u32 {
+            let number = numbers[self.find(row) as usize].get_or_insert(members.len());
+            members.resize(members.len().max(*number + 1), Vec::new());
+            members[*number].push(row);
+        }
+        members
+    }
+}
+
+/// Each row's place among some sets that hold all of the rows.
+pub(super) fn owners(sets: &[Vec<u32>]) -> Vec<u32> {
+    let mut owners = vec![0; sets.iter().map(Vec::len).sum()];
+    sets.iter().zip(0..).for_each(|(rows, at)| rows.iter().for_each(|&row| owners[row as usize] = at));
+    owners
+}
+
+/// The parts of each piece that mutual links in the input hold together.
+///
+/// At a low perplexity a map draws unrelated groups side by side, with no more of a gap than it has anywhere.
+pub(super) fn parts(piece_of: &[u32], lists: &Lists, job: &Job) -> Result<Vec<Vec<u32>>> {
+    let mut sets = Sets((0..piece_of.len() as u32).collect());
+    for row in 0..piece_of.len() as u32 {
+        for &end in lists.of(row).iter().filter(|&&end| end < row) {
+            let (own, other) = (sets.find(row), sets.find(end));
+            if own != other
+                && piece_of[row as usize] == piece_of[end as usize]
+                && lists.of(end).contains(&row)
+            {
+                sets.0[own.max(other) as usize] = own.min(other);
+            }
+        }
+        job.check()?;
+    }
+    Ok(sets.members())
 }
 
 /// All rows, divided into the map's separate pieces.
@@ -114,11 +158,5 @@ pub(super) fn pieces(places: &Places, shown: &Lists, job: &Job) -> Result<Vec<Ve
             sets.0[lower as usize] = higher;
         }
     }
-    let (mut pieces, mut numbers) = (Vec::new(), vec![None; places.rows()]);
-    for row in rows {
-        let number = *numbers[sets.find(row) as usize]
-            .get_or_insert_with(|| (pieces.len(), pieces.push(Vec::new())).0);
-        pieces[number].push(row);
-    }
-    job.check().map(|()| pieces)
+    job.check().map(|()| sets.members())
 }

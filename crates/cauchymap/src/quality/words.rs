@@ -137,7 +137,14 @@ impl Island {
             let side = if found.effect > 0.0 { "high" } else { "low" };
             format!("{side} {} ({:+.1} sd)", names.feature(found.column), found.effect)
         };
-        let strong = self.traits.iter().filter(|found| found.effect.abs() >= WEAKEST);
+        // Of a category's levels (`sex=male`), the one that is high says it all.
+        let category =
+            |found: &Trait| names.feature(found.column).split_once('=').map(|name| name.0.to_owned());
+        let high: Vec<String> =
+            self.traits.iter().filter(|found| found.effect > 0.0).filter_map(category).collect();
+        let is_implied =
+            |found: &Trait| found.effect < 0.0 && category(found).is_some_and(|name| high.contains(&name));
+        let strong = self.traits.iter().filter(|found| found.effect.abs() >= WEAKEST && !is_implied(found));
         let strong: Vec<String> = strong.take(3).map(describe).collect();
         parts.extend((!strong.is_empty()).then(|| strong.join(", ")));
         parts.extend(self.source.map(|source| format!("nearly all from {}", names.source(source))));
@@ -158,7 +165,7 @@ impl Report {
         lines.push(match count {
             0 | 1 => "islands: the map shows no separate groups".into(),
             _ if supported => format!("islands: {count} groups are set apart in the input too"),
-            _ => format!("islands: the map shows {count}, but none is set apart in the input: they are pieces of one cloud or curve"),
+            _ => format!("islands: the map shows {count}, but none is set apart in the input: they run into each other, as pieces of one cloud or curve do"),
         });
         if supported {
             let listed = self.islands.iter().zip(1..).take(LISTED);
