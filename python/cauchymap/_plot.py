@@ -103,7 +103,7 @@ def plot(
     tags: bool = True,
     annotations: Any = None,
     data: Any = None,
-    metric: str = "euclidean",
+    metric: str | None = None,
     features: bool = False,
     interactive: bool = False,
 ) -> Plot:
@@ -237,7 +237,7 @@ def _chosen(color: Any, known: dict[str, Any]) -> dict[str, Any]:
     return {str(getattr(color, "name", None) or ""): color}
 
 
-def _trust(data: Any, points: NDArray[Any], metric: str) -> Coloring:
+def _trust(data: Any, points: NDArray[Any], metric: str | None) -> Coloring:
     if data is None:
         raise ValueError("color='trust' needs the map's input; give it as data")
     from cauchymap._score import score

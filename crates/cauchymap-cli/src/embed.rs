@@ -18,11 +18,14 @@ use crate::account::Account;
 use crate::film::{Camera, Film};
 use crate::outputs::{Kind, Outputs, axis_columns, coordinate_columns, picture, title};
 use crate::page::{self, Kept, Sharing, Shown};
+use crate::sample::Sampling;
 use crate::verdict::{Critic, Judging};
 
 /// Make a map of a file's rows, and its picture
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
+// Only the fitted rows have these columns.
+#[command(mut_arg("sample", |flag| flag.conflicts_with_all(["bandwidths", "snapshots", "columns"])))]
 pub struct Embed {
     /// A table (.csv .tsv .parquet .xlsx .npy .fcs), picture (.png .svg), animation (.gif) or page (.html) to
     /// write; - prints CSV. May be repeated [default: INPUT_tsne.csv and INPUT_tsne.png]
@@ -44,12 +47,14 @@ pub struct Embed {
     #[command(flatten)]
     judging: Judging,
     #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
     request: Request,
 }
 
 impl Embed {
     pub fn run(self) -> Result<()> {
-        let Request { engine, reading, running, .. } = &self.request;
+        let Request { engine, preparing, reading, running } = &self.request;
         let options = engine.options()?;
         self.check()?;
         let (inputs, model) = (self.request.files(), self.save.as_deref());
@@ -57,8 +62,12 @@ impl Embed {
         let (mut account, mut runner) = Account::begin(running)?;
 
         let read_options = self.request.read_options(self.drawing.wanted());
-        let table = account.during("reading", || reading.read(&read_options, &runner))?;
+        let wishes = preparing.options(engine.metric());
+        let (table, rest) =
+            self.sampling.read(reading, &read_options, &wishes, &options, &mut runner, &mut account)?;
         outputs.check(&table)?;
+        let streamed = if rest.is_some() { outputs.take_tables() } else { Vec::new() };
+        rest.iter().try_for_each(|rest| rest.check(&streamed))?;
         let choice = self.drawing.choose(&table)?;
         let kept = if outputs.has(Kind::Html) { self.sharing.keep(&table)? } else { Kept::default() };
         let job = self.request.prepare(table, options, &mut runner, &mut account)?;
@@ -67,6 +76,7 @@ impl Embed {
         }
         let (prepared, plan) = (&job.prepared, job.options.plan(job.input())?);
         account.of_plan(&plan);
+        let title = title(&reading.inputs, plan.rows) + if rest.is_some() { " (a sample)" } else { "" };
 
         let film =
             Rc::new(RefCell::new(Film::new(outputs.has(Kind::Gif), &self.snapshots, &plan, prepared)?));
@@ -74,10 +84,10 @@ impl Embed {
         let map = cauchymap::fit(job.input(), &job.options, &mut runner)?;
         let mut film = film.take();
         tell_of(&map, &plan, film.as_ref(), &mut account);
-        if let Some(path) = &self.save {
-            account.during("saving", || {
-                SavedModel::fitted(&map, job.preparation.clone(), prepared)?.save(path)
-            })?;
+        if self.save.is_some() || rest.is_some() {
+            let model = SavedModel::fitted(&map, job.preparation.clone(), prepared)?;
+            self.save.iter().try_for_each(|path| account.during("saving", || model.save(path)))?;
+            rest.map_or(Ok(()), |rest| rest.write(&model, &streamed, &mut runner, &mut account))?;
         }
 
         let full = self.judging.wants_report() || choice.needs_report() || outputs.has(Kind::Html);
@@ -100,8 +110,7 @@ impl Embed {
         }
         views.push(end);
 
-        let figure =
-            LazyCell::new(|| choice.figure(&views, plan.dims, title(&reading.inputs, plan.rows), prepared));
+        let figure = LazyCell::new(|| choice.figure(&views, plan.dims, title, prepared));
         let draw = |kind, account: &mut Account| match (kind, &mut film) {
             (Kind::Html, _) => {
                 let shown = Shown { title: "", coordinates: &map.coordinates, verdict: Some(&verdict) };
@@ -130,6 +139,9 @@ impl Embed {
             && (self.save.is_some() || self.bandwidths || !self.snapshots.is_empty())
         {
             return Err(Error::Usage("--algorithm pca has no model, bandwidths or steps; leave out --save, --bandwidths and --snapshots".into()));
+        }
+        if self.request.engine.seeds().len() > 1 {
+            return Err(Error::Usage("a map has one --seed; use `cauchymap sweep` for several".into()));
         }
         self.drawing.check(self.snapshots.len() + 1)
     }

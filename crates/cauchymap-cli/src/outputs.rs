@@ -223,12 +223,20 @@ impl Outputs {
     ) -> Result<()> {
         let output =
             Output { results, annotations: &table.columns, sources: &table.sources, inputs: &self.inputs };
-        let dims = (0..results.len()).take_while(|&axis| results[axis].name == coordinate_name(axis)).count();
+        let dims = match (0..results.len())
+            .take_while(|&axis| results[axis].name == coordinate_name(axis))
+            .count()
+        {
+            // A sweep's maps.
+            0 => {
+                results.iter().take_while(|c| c.name.starts_with("tsne") || c.name.starts_with("pca")).count()
+            }
+            dims => dims,
+        };
         let write = |path: &Path| {
-            // An array's columns have no names, so it holds the coordinates alone; a sweep has nothing else.
+            // An array's columns have no names, so it holds the coordinates alone.
             let is_array = TableFormat::of(path) == Some(TableFormat::Npy);
-            let output =
-                Output { results: if is_array && dims > 0 { &results[..dims] } else { results }, ..output };
+            let output = Output { results: if is_array { &results[..dims] } else { results }, ..output };
             unless_closed(runner.install(|| write_table(path, &output)))
         };
         let (streams, files): (Vec<&Path>, Vec<&Path>) =
