@@ -20,7 +20,7 @@ const HELP = [
   ["Search", "", "/"],
 ];
 
-function help(state: State): HTMLDialogElement {
+function help(): HTMLDialogElement {
   const line = (cells: string[], at: number) =>
     el("tr", {}, ...cells.map((cell) => el(at ? "td" : "th", {}, cell)));
   const title = el("div", { className: "row heading" }, el("h2", {}, "Using this page"));
@@ -38,7 +38,7 @@ function help(state: State): HTMLDialogElement {
       "standard deviations; it describes a selection and is not a test.",
     ),
     el("h3", {}, "Before you share it"),
-    el("p", {}, state.data.contents, " It makes no network requests."),
+    el("p", {}, "The foot of the page says what it holds. Whoever gets the file gets all of that."),
   );
   title.append(iconButton("close", "Close the help", () => dialog.close()));
   return dialog;
@@ -58,7 +58,7 @@ function followTheme(state: State): (dark: boolean) => void {
 
 export function topBar(state: State, stage: Stage): HTMLElement {
   const { data } = state;
-  const [search, dialog, setTheme] = [searchBox(state), help(state), followTheme(state)];
+  const [search, dialog, setTheme] = [searchBox(state), help(), followTheme(state)];
   const caption = el("p", { className: "note" });
   state.keep(["caption"], () => fill(caption, data.maps.length === 1 && clipped(state.map.caption)));
   const savePicture = async () => download(`${fileStem(data)}_view.png`, await picture(state, stage));

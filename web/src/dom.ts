@@ -35,6 +35,10 @@ export const note = (...children: Child[]): HTMLElement => el("p", { className: 
 /** One line of text that is cut short where it does not fit, and shown whole under the pointer. */
 export const clipped = (text: string): HTMLElement => el("span", { className: "clipped", title: text }, text);
 
+/** A sentence in which the command's flags are set as code, and never broken across lines. */
+export const withFlags = (text: string): Child[] =>
+  text.split(/(--[a-z-]+)/).map((part, at) => (at % 2 ? el("code", {}, part) : part));
+
 export function swatch(color: string): HTMLElement {
   const dot = el("span", { className: "swatch" });
   dot.style.color = color;

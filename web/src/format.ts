@@ -5,11 +5,13 @@ export const whole = (count: number): string => count.toLocaleString("en-US");
 export const counted = (count: number, noun: string): string =>
   `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Four significant digits, but every digit before the point. */
-export function rounded(value: number): string {
+/** A few significant digits, but every digit before the point. */
+export function rounded(value: number, digits = 4): string {
   if (!Number.isFinite(value)) return "";
   const size = Math.abs(value);
-  return String(size >= 1000 && size < 1e15 ? Math.round(value) : Number(value.toPrecision(4)));
+  return String(
+    size >= 10 ** (digits - 1) && size < 1e15 ? Math.round(value) : Number(value.toPrecision(digits)),
+  );
 }
 
 /** An effect size. As in the command's report, none is shown as larger than 20. */

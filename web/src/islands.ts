@@ -43,7 +43,11 @@ function describe({ label }: Dataset, { island, islands }: Findings): Profile[] 
     const name = named ? classes.names[leaders[at]] : undefined;
     // A class that is a bare number would be taken for the island's.
     const clear = name !== undefined && Number.isFinite(Number(name)) ? `${label?.name} ${name}` : name;
-    return { size: sizes[at], name: clear, sample: samples[at] };
+    return {
+      size: sizes[at],
+      name: clear && votes[at] < 0.9 * sizes[at] ? `mostly ${clear}` : clear,
+      sample: samples[at],
+    };
   });
 }
 

@@ -3,7 +3,7 @@
 import type { Column } from "./columns";
 import { mapTools, topBar } from "./controls";
 import type { Dataset } from "./data";
-import { el } from "./dom";
+import { el, fill, withFlags } from "./dom";
 import { counted } from "./format";
 import { Cloud, type Point } from "./plot/camera";
 import { Stage } from "./plot/stage";
@@ -20,7 +20,6 @@ export class Viewer {
   private readonly state: State;
   private readonly stage: Stage;
   private readonly added = el("div");
-  private readonly footer = el("footer");
 
   constructor(private readonly data: Dataset) {
     const state = new State(data);
@@ -43,11 +42,12 @@ export class Viewer {
       for (const panel of stage.panels) panel.reveal(state.focus);
     });
 
-    this.footer.textContent = data.contents;
+    const footer = el("footer");
+    state.keep(["findings"], () => fill(footer, ...withFlags(data.contents)));
     document.title = data.title;
     document.getElementById("opening")?.remove();
     const main = el("main", {}, mapTools(state, stage), stage.element);
-    document.body.append(header, main, aside, this.footer, tooltip(state, stage), spoken);
+    document.body.append(header, main, aside, footer, tooltip(state, stage), spoken);
   }
 
   /** Moves the points of the first map: `dims` numbers a row, and NaN for a row that is not drawn. */
@@ -93,7 +93,7 @@ export class Viewer {
       data.columns.push(...other.columns.filter(isNew));
       [data.features, data.advice] = [other.features, other.advice];
     }
-    if (other) [data.contents, this.footer.textContent] = [other.contents, other.contents];
+    if (other) data.contents = other.contents;
     if (other) this.setCaption(other.maps[0].caption);
     state.setFilters(state.filters.filter(({ choice }) => !choice.startsWith("map:")));
     state.tell("findings", "columns");

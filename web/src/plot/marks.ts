@@ -22,6 +22,24 @@ export type IslandLabel = Box & { island: number };
 const overlap = (a: Box, b: Box) =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
+/** The place nearest the median of each axis, which is on land even where an island is in pieces. */
+function medoid(places: Point[]): Point {
+  const [x, y] = [0, 1].map((axis) => Float64Array.from(places, (p) => p[axis]).sort()[places.length >> 1]);
+  const away = (place: Point) => Math.hypot(place[0] - x, place[1] - y);
+  return places.reduce((best, place) => (away(place) < away(best) ? place : best));
+}
+
+/** How far the places reach above and below one of them, within a strip, before there is room for a label. */
+function shores(places: Point[], [x, y]: Point, width: number): [number, number] {
+  const heights = places.filter((place) => Math.abs(place[0] - x) < width / 2).map((place) => place[1]);
+  const reach = (sign: number) =>
+    heights
+      .map((height) => sign * (height - y))
+      .sort((a, b) => a - b)
+      .reduce((far, next) => (next > far && next < far + 36 ? next : far), 0);
+  return [y - reach(-1), y + reach(1)];
+}
+
 const MOST_NAMES = 60;
 
 export class Marks {
@@ -73,10 +91,10 @@ export class Marks {
       const places = sample
         .filter((row) => state.visible[row] && !Number.isNaN(positions[row * 3]))
         .map((row) => positions.subarray(row * 3, row * 3 + 3))
-        .map(([x, y, z]) => [ax * x + ay * y + az * z + left, bx * x + by * y + bz * z + top]);
+        .map(([x, y, z]): Point => [ax * x + ay * y + az * z + left, bx * x + by * y + bz * z + top]);
       if (places.length < sample.length / 5) continue;
-      const [xs, ys] = [0, 1].map((axis) => Float64Array.from(places, (place) => place[axis]).sort());
-      const rank = (values: Float64Array, share: number) => values[Math.floor(values.length * share)];
+      const middle = medoid(places);
+      if (!camera.shows(middle)) continue;
 
       const { supported } = map.findings.islands[island];
       const verdict = (name ? `island ${island + 1}, ` : "") + verdictOf(map.findings.islands[island]);
@@ -85,16 +103,15 @@ export class Marks {
       const titleWidth = pen.measureText(title).width;
       pen.font = font(10.5);
       const [width, height] = [Math.max(titleWidth, pen.measureText(verdict).width) + 14, 32];
-      const x = Math.max(1, Math.min(camera.width - width - 1, rank(xs, 0.5) - width / 2));
-      if (!camera.shows([rank(xs, 0.5), rank(ys, 0.5)])) continue;
-      const centered: Point = [x, rank(ys, 0.5) - height / 2];
+      const x = Math.max(1, Math.min(camera.width - width - 1, middle[0] - width / 2));
+      const [above, below] = shores(places, middle, width);
+      const centered: Point = [x, middle[1] - height / 2];
       const beside: Point[] = [
-        [x, rank(ys, 0.01) - gap - height],
-        [x, rank(ys, 0.99) + gap],
+        [x, above - gap - height],
+        [x, below + gap],
       ];
       // A label may sit on an island only where it hides little of it.
-      const area = (rank(xs, 0.99) - rank(xs, 0.01)) * (rank(ys, 0.99) - rank(ys, 0.01));
-      const roomy = size > 100 && area > 4 * width * height;
+      const roomy = size > 1000 && below - above > 3 * height;
       const box = this.place(roomy ? [centered, ...beside] : beside, width, height);
       if (!box) continue;
       this.labels.push({ ...box, island });

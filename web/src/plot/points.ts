@@ -24,7 +24,7 @@ void main() {
   radius = size / 2.0;
   gl_PointSize = size + 1.0;
   // Far points fade towards the paper, which shows depth.
-  float fade = dimmed ? 0.82 : solid * 0.3 * (place.z + 1.0) * (place.z + 1.0) / 2.0;
+  float fade = dimmed ? 0.77 : solid * 0.3 * (place.z + 1.0) * (place.z + 1.0) / 2.0;
   color = vec4(mix(shade.rgb / 255.0, paper, fade), opacity);
 }`;
 

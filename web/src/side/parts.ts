@@ -25,6 +25,10 @@ export function barred(line: HTMLElement, length: number, negative = false): HTM
   return line;
 }
 
+/** A weak effect has a short bar even where it is the largest. */
+export const effectLength = (effect: number, largest: number): number =>
+  Math.min(Math.abs(effect), 20) / Math.max(2, Math.min(Math.abs(largest), 20));
+
 export function entry(onclick: (event: MouseEvent) => void, ...children: Child[]): HTMLButtonElement {
   return el("button", { type: "button", className: "entry", onclick }, ...children);
 }
@@ -36,7 +40,7 @@ export function verdict(island: Island): HTMLElement {
 export function traits({ traits }: Island): HTMLElement[] {
   const largest = Math.max(...traits.map(({ effect }) => Math.abs(effect)));
   return traits.map(({ name, effect }) =>
-    barred(el("div", {}, clipped(name), figure(signed(effect))), Math.abs(effect) / largest, effect < 0),
+    barred(el("div", {}, clipped(name), figure(signed(effect))), effectLength(effect, largest), effect < 0),
   );
 }
 

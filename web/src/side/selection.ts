@@ -3,11 +3,12 @@
 import { type Column, classSizes, countClasses } from "../columns";
 import { cohesion, type Enrichment, effects, enrichments, meanOf, type NamedEffect } from "../contrast";
 import { csv, fileStem } from "../csv";
-import { button, type Child, clipped, download, el, fill, iconButton, note } from "../dom";
+import { button, type Child, clipped, download, el, fill, iconButton, note, withFlags } from "../dom";
 import { counted, percent, rounded, signed } from "../format";
 import type { State } from "../state";
 import {
   barred,
+  effectLength,
   entry,
   figure,
   growing,
@@ -43,9 +44,13 @@ function describe(state: State): Child[] {
     ...effectList(state, "Features", effects(state, features, data.features)),
     ...enrichmentList(state, "Categorical features", enrichments(state, features)),
     ...enrichmentList(state, "Annotations", enrichments(state, annotations)),
-    ...effectList(state, "Numeric annotations", effects(state, annotations)),
+    ...effectList(
+      state,
+      "Numeric annotations",
+      effects(state, annotations).filter(({ effect }) => Math.abs(effect) >= 0.2),
+    ),
     ...islands(state),
-    data.advice && el("p", { className: "note advice" }, data.advice),
+    data.advice && el("p", { className: "note advice" }, ...withFlags(data.advice)),
     subheading("Rows"),
     growing(selection.length, 5, (at) => rowEntry(state, selection[at])),
   ];
@@ -65,12 +70,12 @@ function overview(state: State): string {
 function effectList(state: State, title: string, found: NamedEffect[]): Child[] {
   const line = (at: number) => {
     const { name, choice, effect, inside, outside } = found[at];
-    const means = el("span", { className: "figure faint" }, `${rounded(inside)} / ${rounded(outside)}`);
+    const means = el("span", { className: "figure faint" }, `${rounded(inside, 3)} / ${rounded(outside, 3)}`);
     const line = entry(() => state.colorBy(choice), clipped(name), means, figure(signed(effect)));
-    return barred(line, Math.abs(effect / found[0].effect), effect < 0);
+    return barred(line, effectLength(effect, found[0].effect), effect < 0);
   };
   if (found.length === 0) return [];
-  return [subheading(title, "mean here / rest, effect size"), named(title, growing(found.length, 6, line))];
+  return [subheading(title, "here / rest, effect"), named(title, growing(found.length, 6, line))];
 }
 
 function enrichmentList(state: State, title: string, found: Enrichment[]): Child[] {
@@ -86,7 +91,7 @@ function enrichmentList(state: State, title: string, found: Enrichment[]): Child
     );
   };
   if (found.length === 0) return [];
-  return [subheading(title, "share here / rest, enrichment"), named(title, growing(found.length, 6, line))];
+  return [subheading(title, "here / rest, ratio"), named(title, growing(found.length, 6, line))];
 }
 
 const named = (ariaLabel: string, list: HTMLElement) => Object.assign(list, { role: "group", ariaLabel });
@@ -100,12 +105,13 @@ function islands({ selection, placed, map, data }: State): Child[] {
   met.sort(([a], [b]) => counts[b] - counts[a]);
   return met.slice(0, 3).map(([at, island]) => {
     const [share, covered] = [percent(counts[at] / selection.length), percent(counts[at] / sizes[at])];
-    const lists = !data.features && island.traits.length > 0;
+    const lists = data.advice !== "" && island.traits.length > 0;
     return el(
       "div",
       { className: "island" },
       el("div", { className: "row" }, el("h3", {}, `Island ${at + 1}`), verdict(island)),
-      note(`${share} of the selection, which takes in ${covered} of the island. `, island.summary),
+      note(`${share} of the selection, which takes in ${covered} of the island.`),
+      met.length === 1 && note(island.summary),
       lists && subheading("The whole island's features", "effect size"),
       ...(lists ? traits(island) : []),
     );
