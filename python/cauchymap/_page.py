@@ -76,7 +76,7 @@ def page_html(
     how = "features=True" if data is not None else "data=x, features=True"
     is_numbers = any(column.name == color and not isinstance(column.content, list) for column in table)
     withheld = None if features or is_graph else how
-    layout = Layout(title or f"{rows} rows", rows, color, is_numbers, feature_names, withheld)
+    layout = Layout(title or f"Map of {rows} rows", rows, color, is_numbers, feature_names, withheld)
     source = Source([], table, None if block is None else pack(block), None, {})
     return _native.page(sheets, source, layout, Watcher(1))
 
@@ -102,7 +102,8 @@ def _findings(data: Any, points: NDArray[Any], metric: str | None) -> _Findings 
 
 def _column(name: str, values: Any, rows: int, color_as: ColorAs | None) -> Column:
     """Classes as their texts, so that the page sees the classes that the picture does."""
-    _, places, classes, _ = coloring(name, values, rows, color_as)
+    colors = coloring(name, values, rows, color_as)
+    places, classes = colors.values, colors.classes
     if classes is not None:
         return Column(name, [classes[place] or "" for place in places.astype(np.intp).tolist()])
     given = column_of(values, rows, name)

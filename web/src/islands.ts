@@ -30,7 +30,7 @@ function describe({ label }: Dataset, { island, islands }: Findings): Profile[] 
   const [seen, leaders, leads, votes] = [0, 1, 2, 3].map(() => new Uint32Array(sizes.length));
   for (let row = 0; row < codes.length; row++) {
     const code = codes[row];
-    if (seen[code]++ % Math.ceil(sizes[code] / 300) === 0) samples[code].push(row);
+    if (seen[code]++ % Math.ceil(sizes[code] / 200) === 0) samples[code].push(row);
     if (!classes) continue;
     if (leads[code] === 0) leaders[code] = classes.codes[row];
     leads[code] += leaders[code] === classes.codes[row] ? 1 : -1;

@@ -1,6 +1,8 @@
 // What a page holds, that people's text stays text, and awkward tables.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { inflateSync } from "node:zlib";
 import { FEATURES, flowers, plant } from "./flowers.js";
@@ -102,4 +104,27 @@ test("two rows, equal rows, a line, and rows with no values all open and select"
     assert.ok(!neighbors.includes("blank") && !neighbors.includes(name));
     assert.doesNotMatch(await page.locator("aside").innerText(), /NaN|undefined|Infinity/);
   }
+});
+
+test("sparse features and numbers with decimal commas rank as plain ones do", async () => {
+  const values = flowers.map((flower) => flower.values.map((value) => (value < 11 ? 0 : value)));
+  const entries = values.flatMap((row, at) =>
+    row.flatMap((v, column) => (v ? [`${at + 1} ${column + 1} ${v}\n`] : [])),
+  );
+  const banner = `%%MatrixMarket matrix coordinate real general\n150 5 ${entries.length}\n`;
+  writeFileSync(join(harness.folder, "sparse.mtx"), banner + entries.join(""));
+  const names = FEATURES.map((_, at) => `feature ${at + 1}`);
+  const lines = values.map((row, at) => [flowers[at].age, ...row].join(";").replaceAll(".", ","));
+  writeFileSync(join(harness.folder, "commas.csv"), [["age", ...names].join(";"), ...lines].join("\n"));
+
+  const ranked = async (...args) => {
+    run("embed", ...args, "--recipe", "table", "--page-features", "-o", "ranked.html");
+    const page = await visit(address("ranked.html"));
+    await page.evaluate(() => cauchymap.select(Uint32Array.of(0, 3, 6, 7)));
+    return page.locator(".barred").allInnerTexts();
+  };
+  const [sparse, dense] = [await ranked("sparse.mtx"), await ranked("commas.csv", "--exclude", "age")];
+  assert.equal(sparse.length, 5);
+  assert.deepEqual(dense.slice(0, 5), sparse);
+  assert.match(dense[5], /^age\n24\.5 \/ 96\.9\n/);
 });

@@ -128,7 +128,7 @@ test("a concave lasso takes the rows inside it, in 3-D after an orbit too", asyn
   assert.deepEqual(await selection(page), inside);
   assert.ok(inside.length > 0 && inside.length < flowers.length);
   await screenshot(page, "solid-dark");
-  const [paper] = await colorsAt(page, [[45, 400]]);
+  const [paper] = await colorsAt(page, [[50, 400]]);
   assert.ok(contrast(paper, WHITE) > 200);
 });
 

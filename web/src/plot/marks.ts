@@ -2,7 +2,7 @@
 
 import type { MapData } from "../data";
 import { shortened } from "../format";
-import { profiles, verdictOf } from "../islands";
+import { type Profile, profiles, verdictOf } from "../islands";
 import { css, legible, rowColor, themeColor } from "../shading";
 import { NO_ROW, type State } from "../state";
 import type { Camera, Point } from "./camera";
@@ -40,7 +40,8 @@ function shores(places: Point[], [x, y]: Point, width: number): [number, number]
   return [y - reach(-1), y + reach(1)];
 }
 
-const MOST_NAMES = 60;
+const [MOST_NAMES, MOST_LABELS] = [60, 60];
+const LABEL_FONTS = [font(12, 600), font(10.5)];
 
 export class Marks {
   readonly labels: IslandLabel[] = [];
@@ -76,59 +77,77 @@ export class Marks {
     return box;
   }
 
+  /** Where a sample of each of the larger islands is on the screen; nowhere if most of it is hidden. */
+  private islandPlaces(found: Profile[]): Point[][] {
+    const [[ax, ay, az, left], [bx, by, bz, top]] = this.camera.projection();
+    const { positions } = this.camera.cloud;
+    const project = (row: number): Point => {
+      const [x, y, z] = [positions[row * 3], positions[row * 3 + 1], positions[row * 3 + 2]];
+      return [ax * x + ay * y + az * z + left, bx * x + by * y + bz * z + top];
+    };
+    return found.slice(0, MOST_LABELS).map(({ sample }) => {
+      const shown = sample.filter((row) => this.state.visible[row] && !Number.isNaN(positions[row * 3]));
+      return shown.length < sample.length / 5 ? [] : shown.map(project);
+    });
+  }
+
   private islands(): void {
     const { pen, state, camera, map } = this;
     if (!map.findings || map.findings.islands.length < 2) return;
-    const [ink, line, paper, good, doubt] = (["ink", "line", "paper", "good", "doubt"] as const).map(
-      themeColor,
-    );
-    const [[ax, ay, az, left], [bx, by, bz, top]] = camera.projection();
-    const { positions } = camera.cloud;
+    const found = profiles(state.data, map.findings);
+    const placesOf = this.islandPlaces(found);
+    const everywhere = placesOf.flat();
     const gap = camera.dot().size / 2 + 4;
-    for (const [island, { name, sample, size }] of profiles(state.data, map.findings)
-      .slice(0, 100)
-      .entries()) {
-      const places = sample
-        .filter((row) => state.visible[row] && !Number.isNaN(positions[row * 3]))
-        .map((row) => positions.subarray(row * 3, row * 3 + 3))
-        .map(([x, y, z]): Point => [ax * x + ay * y + az * z + left, bx * x + by * y + bz * z + top]);
-      if (places.length < sample.length / 5) continue;
-      const middle = medoid(places);
-      if (!camera.shows(middle)) continue;
+    // A small panel has room for numbers alone, which the list of islands explains.
+    const brief = Math.min(camera.width, camera.height) * Math.sqrt(camera.zoom) < 450;
+    for (const [island, places] of placesOf.entries()) {
+      const middle = places.length > 0 && medoid(places);
+      if (!middle || !camera.shows(middle)) continue;
+      const [{ name, size }, judged] = [found[island], map.findings.islands[island]];
+      const number = `${name ? "island" : "Island"} ${island + 1}`;
+      const lines = brief
+        ? [`#${island + 1} ${judged.supported ? "✓" : "?"}`]
+        : name
+          ? [shortened(name, 24), `${number}, ${verdictOf(judged)}`]
+          : [number, verdictOf(judged)];
+      const widths = lines.map(
+        (line, at) => Object.assign(pen, { font: LABEL_FONTS[at] }).measureText(line).width,
+      );
+      const [width, height] = [Math.max(...widths) + 12, 6 + 13 * lines.length];
 
-      const { supported } = map.findings.islands[island];
-      const verdict = (name ? `island ${island + 1}, ` : "") + verdictOf(map.findings.islands[island]);
-      const title = name ? shortened(name, 24) : `Island ${island + 1}`;
-      pen.font = font(12, 600);
-      const titleWidth = pen.measureText(title).width;
-      pen.font = font(10.5);
-      const [width, height] = [Math.max(titleWidth, pen.measureText(verdict).width) + 14, 32];
       const x = Math.max(1, Math.min(camera.width - width - 1, middle[0] - width / 2));
       const [above, below] = shores(places, middle, width);
       const centered: Point = [x, middle[1] - height / 2];
-      const beside: Point[] = [
-        [x, above - gap - height],
-        [x, below + gap],
-      ];
-      // A label may sit on an island only where it hides little of it.
+      // Beside its island a label hides nothing, unless it would then lie on another.
+      const isOpenWater = ([left, top]: Point) =>
+        everywhere.filter((p) => p[0] > left && p[0] < left + width && p[1] > top && p[1] < top + height)
+          .length < 3;
+      const beside = [above - gap - height, below + gap].map((y): Point => [x, y]).filter(isOpenWater);
       const roomy = size > 1000 && below - above > 3 * height;
-      const box = this.place(roomy ? [centered, ...beside] : beside, width, height);
+      const box = this.place(roomy ? [centered, ...beside] : [...beside, centered], width, height);
       if (!box) continue;
       this.labels.push({ ...box, island });
-
-      pen.beginPath();
-      pen.roundRect(box.x, box.y, width, height, 6);
-      Object.assign(pen, { globalAlpha: 0.86, fillStyle: paper, strokeStyle: supported ? line : doubt });
-      pen.fill();
-      pen.setLineDash(supported ? [] : [3, 3]);
-      pen.lineWidth = 1;
-      pen.stroke();
-      pen.setLineDash([]);
-      Object.assign(pen, { globalAlpha: 1, textAlign: "center", fillStyle: supported ? good : doubt });
-      pen.fillText(verdict, box.x + width / 2, box.y + 23.5);
-      Object.assign(pen, { font: font(12, 600), fillStyle: ink });
-      pen.fillText(title, box.x + width / 2, box.y + 10.5);
+      this.label(box, lines, judged.supported);
     }
+  }
+
+  /** The last line is in the verdict's colour. */
+  private label({ x, y, width, height }: Box, lines: string[], supported: boolean): void {
+    const { pen } = this;
+    const verdict = themeColor(supported ? "good" : "doubt");
+    pen.beginPath();
+    pen.roundRect(x, y, width, height, 6);
+    const strokeStyle = supported ? themeColor("line") : verdict;
+    Object.assign(pen, { globalAlpha: 0.88, fillStyle: themeColor("paper"), strokeStyle, lineWidth: 1 });
+    pen.fill();
+    pen.setLineDash(supported ? [] : [3, 3]);
+    pen.stroke();
+    pen.setLineDash([]);
+    lines.forEach((line, at) => {
+      const fillStyle = at === lines.length - 1 ? verdict : themeColor("ink");
+      Object.assign(pen, { globalAlpha: 1, textAlign: "center", font: LABEL_FONTS[at], fillStyle });
+      pen.fillText(line, x + width / 2, y + 10.5 + 13 * at);
+    });
   }
 
   /** Names, once so few points are in view that they can be read. */

@@ -13,7 +13,7 @@ uniform vec2 screen;
 uniform vec3 paper;
 uniform float size, opacity, solid;
 flat out vec4 color;
-flat out float radius;
+flat out float radius, rimShade;
 void main() {
   vec3 place = vec4(position, 1.0) * projection;
   float layer = shade.a;
@@ -24,21 +24,22 @@ void main() {
   radius = size / 2.0;
   gl_PointSize = size + 1.0;
   // Far points fade towards the paper, which shows depth.
-  float fade = dimmed ? 0.77 : solid * 0.3 * (place.z + 1.0) * (place.z + 1.0) / 2.0;
+  float fade = dimmed ? 0.72 : solid * 0.3 * (place.z + 1.0) * (place.z + 1.0) / 2.0;
+  // A darker rim parts large points that overlap.
+  rimShade = dimmed ? 0.0 : 0.22 * smoothstep(2.0, 4.0, radius);
   color = vec4(mix(shade.rgb / 255.0, paper, fade), opacity);
 }`;
 
 const FRAGMENT = `#version 300 es
 precision mediump float;
 flat in vec4 color;
-flat in float radius;
+flat in float radius, rimShade;
 out vec4 pixel;
 void main() {
   float away = length(gl_PointCoord - 0.5) * (2.0 * radius + 1.0);
   float cover = min(radius + 0.5 - away, 1.0);
   if (cover < 0.2) discard;
-  // A darker rim parts large points that overlap.
-  float rim = 0.22 * smoothstep(2.0, 4.0, radius) * smoothstep(radius - 1.8, radius - 0.6, away);
+  float rim = rimShade * smoothstep(radius - 1.8, radius - 0.6, away);
   pixel = vec4(color.rgb * (1.0 - rim), color.a * cover);
 }`;
 

@@ -31,11 +31,12 @@ const pair = ([name, value]: [string, string]) =>
 
 export function tooltip(state: State, stage: Stage): HTMLElement {
   const element = el("div", { className: "tooltip", role: "tooltip", hidden: true });
-  state.on(["hover"], () => {
+  // The row that is open needs none, and one would cover its neighbours.
+  state.on(["hover", "focus"], () => {
     const panel = stage.panels.find(({ surface }) => surface.matches(":hover")) ?? stage.current;
     const row = state.hover;
     const [x, y] = panel.camera.placeOf(row);
-    element.hidden = row === NO_ROW || !panel.camera.shows([x, y]);
+    element.hidden = row === NO_ROW || row === state.focus || !panel.camera.shows([x, y]);
     if (element.hidden) return;
     const pairs = values(state, row, 12);
     const lines = pairs.slice(0, 10).map(([name, value]) => pair([name, shortened(value, 90)]));

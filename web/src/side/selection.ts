@@ -110,7 +110,7 @@ function islands({ selection, placed, map, data }: State): Child[] {
       "div",
       { className: "island" },
       el("div", { className: "row" }, el("h3", {}, `Island ${at + 1}`), verdict(island)),
-      note(`${share} of the selection, which takes in ${covered} of the island.`),
+      note(`${share} of the selection; ${covered} of the island.`),
       met.length === 1 && note(island.summary),
       lists && subheading("The whole island's features", "effect size"),
       ...(lists ? traits(island) : []),
