@@ -86,6 +86,14 @@ def test_annotations_keep_their_digits_and_their_kind_of_colour():
     assert columns["dose"]["range"]["ends"] == [0, 2]
 
 
+def test_ordered_classes_keep_their_order():
+    order = ["never", "sometimes", "always"]
+    (column,) = unpacked(
+        plot(Y, color=pd.Series(pd.Categorical.from_codes(KINDS, order, ordered=True))).html()
+    )["columns"]
+    assert [order[place] for place in column["classes"]["of"]] == column["texts"]
+
+
 def test_a_notebook_gets_one_sandboxed_frame_that_holds_the_page():
     shown = plot(Y, color=['"></iframe><img onerror=1>'] * 120, title="</script>", interactive=True)
     tags, parser = [], HTMLParser()

@@ -32,6 +32,7 @@ struct Layout {
     rows: usize,
     color: Option<String>,
     color_is_numbers: bool,
+    color_order: Option<Vec<String>>,
     feature_names: Vec<String>,
     withheld: Option<String>,
 }
@@ -71,6 +72,13 @@ fn page(py: Python, sheets: Vec<Sheet>, table: Given, layout: Layout, watcher: W
             let colors_the_map = layout.color.as_ref() == Some(&column.name);
             if let Some(values) = column.numbers().filter(|_| colors_the_map && layout.color_is_numbers) {
                 page.color_like(&column.name, Colors::numbers("", &values.iter().collect::<Vec<_>>()));
+            }
+            if let Some(order) = layout.color_order.as_ref().filter(|_| colors_the_map) {
+                let texts = column.spelled();
+                page.color_like(
+                    &column.name,
+                    Colors::ranks("", (0..texts.len()).map(|row| texts.value(row)), order),
+                );
             }
             page.add_column(column, colors_the_map)?;
         }
