@@ -76,7 +76,7 @@ def page_html(
     block, feature_names = _features(data) if features else (None, [])
     how = "features=True" if data is not None else "data=x, features=True"
     is_numbers = any(column.name == color and not isinstance(column.content, list) for column in table)
-    order = coloring(color, columns[color], rows, color_as).order if color in columns else None
+    order = coloring(color, columns[color], rows, color_as).order if color and color in columns else None
     withheld = None if features or is_graph else how
     layout = Layout(title or f"Map of {rows} rows", rows, color, is_numbers, order, feature_names, withheld)
     source = Source([], table, None if block is None else pack(block), None, {})
