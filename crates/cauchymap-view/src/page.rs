@@ -103,7 +103,7 @@ impl Page {
         let fits = |found: &Findings| {
             let mut members = found.islands.iter().flat_map(|island| &island.rows);
             found.trust.len() == rows
-                && found.nearest.len() % rows == 0
+                && found.nearest.len().is_multiple_of(rows)
                 && members.all(|&r| (r as usize) < rows)
         };
         if dims == 0 || dims * rows != coordinates.len() || !findings.is_none_or(fits) {
