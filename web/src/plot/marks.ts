@@ -40,6 +40,8 @@ function shores(places: Point[], [x, y]: Point, width: number): [number, number]
   return [y - reach(-1), y + reach(1)];
 }
 
+const transposed = ([x, y]: Point): Point => [y, x];
+
 const [MOST_NAMES, MOST_LABELS] = [60, 60];
 const LABEL_FONTS = [font(12, 600), font(10.5)];
 
@@ -122,9 +124,18 @@ export class Marks {
       const isOpenWater = ([left, top]: Point) =>
         everywhere.filter((p) => p[0] > left && p[0] < left + width && p[1] > top && p[1] < top + height)
           .length < 3;
-      const beside = [above - gap - height, below + gap].map((y): Point => [x, y]).filter(isOpenWater);
+      const [west, east] = shores(places.map(transposed), transposed(middle), height);
+      const sides: Point[] = [
+        [x, above - gap - height],
+        [x, below + gap],
+        [west - gap - width, centered[1]],
+        [east + gap, centered[1]],
+      ];
+      const beside = sides.filter(isOpenWater);
       const roomy = size > 1000 && below - above > 3 * height;
-      const box = this.place(roomy ? [centered, ...beside] : [...beside, centered], width, height);
+      const wouldHideIt = below - above < height && east - west < width;
+      const lastResort = wouldHideIt ? sides : [centered];
+      const box = this.place(roomy ? [centered, ...beside] : [...beside, ...lastResort], width, height);
       if (!box) continue;
       this.labels.push({ ...box, island });
       this.label(box, lines, judged.supported);
