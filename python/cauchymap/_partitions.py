@@ -37,7 +37,9 @@ def in_rows(data: Any) -> Any:
 def partitions(data: Any) -> tuple[list[Any], list[int]]:
     """The delayed partitions, and their lengths, which are counted where Dask does not know them."""
     if is_frame(data):
-        return data.to_delayed(), data.index.map_partitions(len).compute().tolist()
+        # Counted on these very tasks, as Dask may merge the files of a query that needs fewer columns.
+        parts = data.to_delayed()
+        return parts, list(dask.compute(*map(dask.delayed(len), parts)))
     if np.isnan(data.shape[0]):
         data = data.copy().compute_chunk_sizes()
     return list(data.to_delayed().ravel()), list(data.chunks[0])

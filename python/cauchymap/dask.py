@@ -149,8 +149,8 @@ def _counters(drawn: Rows, choices: dict[str, Any], n_jobs: int | None) -> list[
         spelled = re.match(r"\[(\s*-?\d+\.[\de+-]*,?){3}", next(iter(column.dropna()), ""))
         if spelled and not {"features", "matrix"} & choices.keys():
             raise ValueError(
-                f"the vectors in {name!r} are text; drop that column, or make the frame after "
-                "dask.config.set({'dataframe.convert-string': False}), without which Dask turns lists into text"
+                f"the vectors in {name!r} are text; drop that column, or keep Dask from turning lists into "
+                "text with dask.config.set({'dataframe.convert-string': False}) before the frame is made"
             )
     roles = prepare(drawn, n_jobs=n_jobs, sampled=True, **choices).roles
     return [name for name, role in roles.items() if role == "counter"]

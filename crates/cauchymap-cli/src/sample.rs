@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cauchymap::{Coverage, Options, Runner, Sample, Stage, Stray};
+use cauchymap::{Algorithm, Coverage, Options, Runner, Sample, Stage, Stray};
 use cauchymap_io::{
     Error, Preparation, PrepareOptions, ReadOptions, Result, Role, SavedModel, Stream, Table, TableFormat,
 };
@@ -52,6 +52,9 @@ impl Sampling {
             return Err(Error::Usage(
                 "--sample needs features, not distances or a graph; leave it out".into(),
             ));
+        }
+        if engine.algorithm == Algorithm::Pca {
+            return Err(Error::Usage("--algorithm pca cannot place new rows; leave out --sample".into()));
         }
         let (inputs, bytes) = (&reading.inputs, self.batching.bytes()?);
         let stream = account.during("reading", || runner.install(|| Stream::open(inputs, options, bytes)))?;

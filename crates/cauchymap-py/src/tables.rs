@@ -111,6 +111,7 @@ impl Source {
             let origin = if self.options.distances { Origin::Distances } else { Origin::Plain };
             return Ok(Table {
                 origin,
+                cancel: Some(cancel),
                 sampled: self.options.sampled,
                 ..Table::new(self.columns, self.block)?
             });

@@ -48,9 +48,27 @@ pub fn for_each_batch(
         let Some(batch) = runner.install(|| batches.next()).transpose()? else { return Ok(()) };
         let first = above as u64;
         above += batch.rows;
+        if first == 0 && above < rows {
+            return_freed_buffers();
+        }
         if !work(batch, first, runner)? {
             return Ok(());
         }
+    }
+}
+
+/// Left alone, glibc comes to keep each batch's buffers in its heaps, where the gaps between them grow to more
+/// than is in use. With a fixed threshold they go back to the system, and memory stays level.
+fn return_freed_buffers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::c_int;
+        const M_MMAP_THRESHOLD: c_int = -3;
+        // SAFETY: this is glibc's signature, and it accepts any values from any thread.
+        unsafe extern "C" {
+            safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
+        }
+        mallopt(M_MMAP_THRESHOLD, 1 << 20);
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) fn choose(
     codes: &Codes,
     is_cytometry: bool,
 ) -> Result<Choice> {
-    let mut findings = roles::find(&table.columns, codes, options.missing.is_empty() && !is_cytometry);
+    let mut findings = roles::find(table, codes, options.missing.is_empty() && !is_cytometry)?;
     if table.sampled {
         roles::allow_for_sampling(&table.columns, &mut findings);
     }

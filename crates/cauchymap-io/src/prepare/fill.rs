@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::options::Fill;
 use super::scale::sample_rows;
-use crate::table::{Block, Floats};
+use crate::error::Result;
+use crate::table::{Block, Floats, Table};
 
 const CHOICES: usize = 10;
 /// How many of the nearest donors are asked for a value before the mean is used.
@@ -38,7 +39,13 @@ impl Donors {
     }
 
     /// Fills the gaps of a dense block. Columns of one `question`, a category's levels, share their donor.
-    pub(super) fn fill(&self, block: &mut Block, method: Fill, question: &[usize]) {
+    pub(super) fn fill(
+        &self,
+        block: &mut Block,
+        method: Fill,
+        question: &[usize],
+        table: &Table,
+    ) -> Result<()> {
         let width = block.columns;
         let means: Vec<f64> = (0..width)
             .map(|at| {
@@ -58,11 +65,15 @@ impl Donors {
             Floats::F64(values) => values,
             single => single.iter().collect(),
         };
-        values.par_chunks_mut(width).filter(|row| row.iter().any(|value| value.is_nan())).for_each(|row| {
-            let nearest = if method == Fill::Neighbors { deck.nearest(row) } else { Vec::new() };
-            deck.lend(row, &nearest);
-        });
+        values.par_chunks_mut(width).filter(|row| row.iter().any(|value| value.is_nan())).try_for_each(
+            |row| {
+                let nearest = if method == Fill::Neighbors { deck.nearest(row) } else { Vec::new() };
+                deck.lend(row, &nearest);
+                table.check_cancelled()
+            },
+        )?;
         block.values = values.into();
+        Ok(())
     }
 }
 

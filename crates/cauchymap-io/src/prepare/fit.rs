@@ -58,11 +58,13 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
     ensure!(block.rows > 0, "no row has a value in any feature; check the columns with `cauchymap inspect`");
     if is_counts {
         let counts = Counts::fit(&block, options.genes.unwrap_or(counts::GENES), &mut notes);
+        table.check_cancelled()?;
         preparation.counts = Some(counts.clone());
         preparation.refuse_negatives(&table, &block)?;
         block = counts.apply(block);
     }
 
+    table.check_cancelled()?;
     let mut cofactor = options.cofactor.unwrap_or(5.0);
     let (scale, reason) = match options.scale.or(options.cofactor.map(|_| Scale::Arcsinh)) {
         _ if is_cytometry
@@ -94,6 +96,7 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
     }
     let measured = preparation.measured(&block);
     preparation.scaling = Scaling::fit(&block, scale, cofactor, &measured);
+    table.check_cancelled()?;
     if table.sampled {
         preparation.scaling.magnify_constants();
     }
@@ -103,7 +106,7 @@ pub(super) fn fit(mut table: Table, options: &PrepareOptions) -> Result<(Prepara
         preparation.donors = Donors::sample(&block, gaps.incomplete_rows);
     }
     preparation.double = Some(scale == Scale::None && matches!(block.values, Floats::F64(_)));
-    preparation.complete(&mut block, &gaps);
+    preparation.complete(&mut block, &gaps, &table)?;
     Ok((preparation, Draft { table, block, empty_rows: gaps.empty_rows, roles, metric, notes }))
 }
 

@@ -42,6 +42,7 @@ pub(super) struct Gaps {
 
 /// Refuses what cannot be filled, takes the empty rows out of the block, and fills in zeros if asked to.
 pub(super) fn screen(table: &Table, block: &mut Block, fill: Fill, notes: &mut Vec<String>) -> Result<Gaps> {
+    table.check_cancelled()?;
     if all_finite(&block.values) {
         return Ok(Gaps::default());
     }

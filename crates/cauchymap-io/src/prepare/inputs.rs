@@ -74,6 +74,15 @@ impl Inputs {
         genes: bool,
         notes: &mut Vec<String>,
     ) -> Result<Block> {
+        table.check_cancelled()?;
+        // A part of a table in which every vector is missing does not show that the column holds vectors.
+        let named =
+            self.block.as_ref().and_then(|name| table.position(name)).filter(|_| table.block.is_none());
+        if let Some(at) = named.filter(|&at| table.columns[at].is_void()) {
+            let mut values = Floats::default();
+            values.pad(table.rows.saturating_mul(self.count))?;
+            table.block = Some(Block::dense(table.columns.remove(at).name, values, table.rows, self.count));
+        }
         let found = self.locate(table.columns.iter().map(|column| &*column.name));
         let by_name = !found.is_empty() && found.iter().all(Option::is_some);
         let in_block = self.block.is_some() || !(by_name || self.has_categories());
@@ -161,7 +170,7 @@ impl Inputs {
                 && !table.columns[at].annotation
         });
         if numeric.len() > self.count {
-            let findings = roles::find(&table.columns, codes, false);
+            let findings = roles::find(table, codes, false)?;
             numeric.retain(|&at| matches!(findings[at].role, Role::Feature | Role::Constant | Role::Empty));
         }
         self.check_count(numeric.len())?;

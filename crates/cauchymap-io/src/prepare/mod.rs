@@ -160,9 +160,10 @@ impl Preparation {
         if let Some(counts) = &self.counts {
             block = counts.apply(block);
         }
+        table.check_cancelled()?;
         let measured = self.measured(&block);
         self.scaling.apply(&mut block, &measured);
-        self.complete(&mut block, &gaps);
+        self.complete(&mut block, &gaps, &table)?;
         Ok(Draft {
             table,
             block,
@@ -192,9 +193,10 @@ impl Preparation {
     }
 
     /// Fills the gaps and settles the precision, which must not depend on a row's company.
-    fn complete(&self, block: &mut Block, gaps: &gaps::Gaps) {
+    fn complete(&self, block: &mut Block, gaps: &gaps::Gaps, table: &Table) -> Result<()> {
+        table.check_cancelled()?;
         if gaps.incomplete_rows > 0 {
-            self.donors.fill(block, self.fill, &self.inputs.questions());
+            self.donors.fill(block, self.fill, &self.inputs.questions(), table)?;
         }
         block.values = match (std::mem::take(&mut block.values), self.double) {
             (Floats::F64(values), Some(false)) => {
@@ -203,6 +205,7 @@ impl Preparation {
             (Floats::F32(values), Some(true)) => values.into_iter().map(f64::from).collect::<Vec<_>>().into(),
             (values, _) => values,
         };
+        Ok(())
     }
 
     /// The columns of the result, or `None` if the parts, as read from a file, do not fit each other.

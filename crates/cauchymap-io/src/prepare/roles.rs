@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::cells::{self, Codes, Profile};
 use super::names::{Words, stem};
-use crate::table::{Cells, Column, Floats, Texts};
+use crate::error::Result;
+use crate::table::{Cells, Column, Floats, Table, Texts};
 
 /// What a column is for. All but features are carried through to the output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +61,8 @@ pub(super) struct Finding {
 }
 
 /// The role of each column, from its name, its values and the columns around it.
-pub(super) fn find(columns: &[Column], codes: &Codes, seek_codes: bool) -> Vec<Finding> {
+pub(super) fn find(table: &Table, codes: &Codes, seek_codes: bool) -> Result<Vec<Finding>> {
+    let columns = &table.columns;
     let (wide, code_numbers) = (columns.len() >= 100, codes.numbers());
     let alone = |(at, column): (usize, &Column)| {
         let mut finding = match &column.cells {
@@ -81,13 +83,13 @@ pub(super) fn find(columns: &[Column], codes: &Codes, seek_codes: bool) -> Vec<F
         } else if column.annotation && finding.role == Role::Feature {
             finding.role = Role::Annotation;
         }
-        finding
+        table.check_cancelled().map(|()| finding)
     };
-    let mut findings: Vec<Finding> = columns.par_iter().enumerate().map(alone).collect();
+    let mut findings: Vec<Finding> = columns.par_iter().enumerate().map(alone).collect::<Result<_>>()?;
     drop_nearly_empty(&mut findings);
     find_unnamed_label(columns, &mut findings);
     favour_series(columns, &mut findings);
-    findings
+    Ok(findings)
 }
 
 /// Numbers with a few remarks among them, such as `n.d.`.

@@ -330,3 +330,13 @@ fn a_list_of_edges_becomes_a_square_matrix() {
         Matrix::sparse(vec![0, 1, 3, 4], vec![1, 0, 2, 1], vec![1.0, 3.0, 2.0, 2.0], 3).unwrap()
     );
 }
+
+#[test]
+fn a_cancelled_table_is_neither_fitted_nor_prepared() {
+    let table = table(vec![measure("mass", 3000.0), measure("bill", 40.0)]);
+    let cancelled = Table { cancel: Some(std::sync::Arc::new(true.into())), ..table.clone() };
+    let fitting = try_fit(cancelled.clone(), &PrepareOptions::default()).map(drop);
+    for outcome in [fitting, apply(&fit(table).0, cancelled).map(drop)] {
+        assert!(matches!(outcome, Err(crate::Error::Core(cauchymap::Error::Cancelled))));
+    }
+}

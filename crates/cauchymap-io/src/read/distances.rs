@@ -46,7 +46,7 @@ fn square(mut table: Table) -> Result<Table> {
     let Some(block) = &mut table.block else { unreachable!("made above") };
     ensure!(
         block.sparsity.is_none(),
-        "a table of distances needs every pair, and this one is sparse; save it dense"
+        "a table of distances needs every pair, and this one is sparse; save it dense, or give --graph distances"
     );
     let size = table.rows;
     ensure!(

@@ -4,7 +4,9 @@ use std::fmt::Write;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
 
-use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
+use calamine::{
+    Data, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx, XlsxError,
+};
 
 use super::guard::{damaged, guarded};
 use super::{ReadOptions, find_name, listed, text};
@@ -91,7 +93,11 @@ fn open(mut file: &File) -> std::result::Result<Workbook<'_>, calamine::Error> {
     file.rewind().and_then(|()| file.read_exact(&mut start))?;
     let again = move || { file }.rewind().map(|()| BufReader::new(file));
     if start != *b"PK" {
-        return Ok(Sheets::Xls(Xls::new(again()?)?));
+        // An encrypted .xlsx or .xlsb file has the container of an .xls file.
+        return match Xlsx::new(again()?) {
+            Err(XlsxError::Password) => Err(XlsxError::Password.into()),
+            _ => Ok(Sheets::Xls(Xls::new(again()?)?)),
+        };
     }
     let has = |member: &str| {
         zip::ZipArchive::new(file).is_ok_and(|archive| archive.index_for_name(member).is_some())
@@ -105,7 +111,14 @@ fn open(mut file: &File) -> std::result::Result<Workbook<'_>, calamine::Error> {
 
 pub(super) fn read(file: &File, options: &ReadOptions) -> Result<Table> {
     let (names, name, sheet) = guarded("Excel", || {
-        let mut workbook = open(file).map_err(damaged("Excel"))?;
+        let mut workbook = match open(file) {
+            Err(
+                calamine::Error::Xlsx(XlsxError::Password)
+                | calamine::Error::Xls(XlsError::Password)
+                | calamine::Error::Ods(OdsError::Password),
+            ) => bail!("the workbook is protected by a password; save a copy without one"),
+            opened => opened.map_err(damaged("Excel"))?,
+        };
         let names = workbook.sheet_names();
         let candidates: Vec<String> = match &options.sheet {
             Some(wanted) => {

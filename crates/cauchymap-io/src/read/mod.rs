@@ -23,7 +23,7 @@ mod vectors;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use input::Input;
 use rayon::prelude::*;
@@ -61,7 +61,7 @@ pub struct ReadOptions {
     /// The input is an even sample of a longer table, in its order, that is prepared to judge the other rows
     /// by. A column of whole numbers that only rises is then a counter, and a constant column is a feature.
     pub sampled: bool,
-    /// Set from another thread, this ends reading with [`cauchymap::Error::Cancelled`].
+    /// Set from another thread, this ends reading, and the table's preparation, with [`cauchymap::Error::Cancelled`].
     pub cancel: Option<Arc<AtomicBool>>,
 }
 
@@ -74,10 +74,7 @@ impl ReadOptions {
     }
 
     fn check_cancelled(&self) -> Result<()> {
-        match &self.cancel {
-            Some(flag) if flag.load(Ordering::Relaxed) => Err(cauchymap::Error::Cancelled.into()),
-            _ => Ok(()),
-        }
+        crate::table::check_cancelled(&self.cancel)
     }
 
     /// The options for a file that accompanies the input.
@@ -99,7 +96,7 @@ pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Table> 
         annotations::attach(&mut table, path, options)?;
     }
     copy_wanted_columns_of_own_block(&mut table, options);
-    Ok(Table { sampled: options.sampled, ..table })
+    Ok(Table { sampled: options.sampled, cancel: options.cancel.clone(), ..table })
 }
 
 fn check_request(paths: &[&Path], options: &ReadOptions) -> Result<()> {

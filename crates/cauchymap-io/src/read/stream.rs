@@ -40,7 +40,7 @@ struct Shards {
 
 impl Stream {
     /// The bytes of values in a batch, unless another size is asked for.
-    pub const BATCH_BYTES: usize = 16_000_000;
+    pub const BATCH_BYTES: usize = 8_000_000;
 
     /// Opens files or folders as [`read`] does. A text file is read through, as a column's type depends on
     /// all of its values, and a pipe is copied to a temporary file.

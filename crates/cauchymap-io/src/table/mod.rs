@@ -11,6 +11,8 @@ mod texts;
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use block::{Block, Sparsity};
 pub use column::{Cells, Column};
@@ -44,6 +46,8 @@ pub struct Table {
     pub notes: Vec<String>,
     /// The rows are an even sample of a longer table, in its order; see [`crate::ReadOptions::sampled`].
     pub sampled: bool,
+    /// The [`crate::ReadOptions::cancel`] that it was read with, which ends its preparation too.
+    pub cancel: Option<Arc<AtomicBool>>,
 }
 
 /// What kind of data a table holds, as far as its format tells.
@@ -119,6 +123,10 @@ impl Table {
         }
     }
 
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        check_cancelled(&self.cancel)
+    }
+
     pub(crate) fn make_names_distinct(&mut self) {
         let mut taken = std::collections::HashMap::<String, usize>::new();
         for (at, column) in self.columns.iter_mut().enumerate() {
@@ -134,6 +142,13 @@ impl Table {
             }
             taken.insert(column.name.clone(), 1);
         }
+    }
+}
+
+pub(crate) fn check_cancelled(flag: &Option<Arc<AtomicBool>>) -> Result<()> {
+    match flag {
+        Some(flag) if flag.load(Ordering::Relaxed) => Err(cauchymap::Error::Cancelled.into()),
+        _ => Ok(()),
     }
 }
 

@@ -44,6 +44,7 @@ impl Table {
             files: self.files.clone(),
             notes: self.notes.clone(),
             sampled: self.sampled,
+            cancel: self.cancel.clone(),
         }
     }
 }

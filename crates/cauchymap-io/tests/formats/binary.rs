@@ -171,3 +171,9 @@ fn projector_metadata_is_taken_line_by_line() {
         assert_eq!((summary(&read).as_str(), read.block.unwrap().vectors), ("label:#,,\"a, b", true));
     }
 }
+
+#[test]
+fn an_open_document_sheet_is_read_unless_it_has_a_password() {
+    assert_eq!(summary(&table(ods(""))), "name:a,b x=1.5,2");
+    assert_mentions(&failure(ods("<manifest:encryption-data/>")), "protected by a password");
+}

@@ -28,9 +28,33 @@ pub fn npy_list(values: &[i64]) -> Vec<u8> {
 }
 
 pub fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    zipped(arrays, ".npy")
+}
+
+/// An OpenDocument sheet of two columns, with what `manifest` says of its contents.
+pub fn ods(manifest: &str) -> Vec<u8> {
+    let cells = |cells: [&str; 2]| {
+        let cell = |text: &str| match text.parse::<f64>() {
+            Ok(_) => format!(r#"<table:table-cell office:value-type="float" office:value="{text}"/>"#),
+            Err(_) => {
+                format!(r#"<table:table-cell office:value-type="string" office:string-value="{text}"/>"#)
+            }
+        };
+        format!("<table:table-row>{}</table:table-row>", cells.map(cell).concat())
+    };
+    let rows = [["name", "x"], ["a", "1.5"], ["b", "2"]].map(cells).concat();
+    let members = [
+        ("mimetype", "application/vnd.oasis.opendocument.spreadsheet".into()),
+        ("META-INF/manifest.xml", format!("<manifest:file-entry>{manifest}</manifest:file-entry>")),
+        ("content.xml", format!(r#"<table:table table:name="birds">{rows}</table:table>"#)),
+    ];
+    zipped(&members.map(|(name, text): (_, String)| (name, text.into_bytes())), "")
+}
+
+fn zipped(arrays: &[(&str, Vec<u8>)], suffix: &str) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, array) in arrays {
-        archive.start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default()).unwrap();
+        archive.start_file(format!("{name}{suffix}"), zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(array).unwrap();
     }
     archive.finish().unwrap().into_inner()
