@@ -93,6 +93,8 @@ pub struct Figure {
     pub colorings: Vec<Vec<Colors>>,
     dims: usize,
     captions: bool,
+    /// The label's name, where a reader would take the captions' accuracy to be that of the colours.
+    other_label: Option<String>,
 }
 
 impl Drawing {
@@ -239,7 +241,10 @@ impl Choice<'_> {
             (0..texts.len()).map(|row| texts.value(row).unwrap_or("").to_owned()).collect()
         });
         let style = Style { title: drawing.title.clone().unwrap_or(title), names, ..drawing.style() };
-        Figure { style, colorings, dims, captions: !drawing.no_captions }
+        let is_other =
+            |name: &&String| self.paints.iter().filter_map(Paint::column).any(|c| c.name != **name);
+        let other_label = label.map(|label| &label.name).filter(is_other).cloned();
+        Figure { style, colorings, dims, captions: !drawing.no_captions, other_label }
     }
 }
 
@@ -255,7 +260,11 @@ fn evident_names(prepared: &Prepared) -> Option<&Column> {
 impl Figure {
     fn panels<'a>(&self, views: &'a [View]) -> Vec<Panel<'a>> {
         let panel = |view: &'a View| {
-            let caption = if self.captions { view.caption.clone() } else { String::new() };
+            let caption = match &self.other_label {
+                _ if !self.captions => String::new(),
+                Some(label) => view.caption.replacen("accuracy", &format!("accuracy ({label})"), 1),
+                None => view.caption.clone(),
+            };
             Panel { title: view.title.clone(), caption, ..Panel::new(&view.points, self.dims, None) }
         };
         views.iter().map(panel).collect()
@@ -276,6 +285,11 @@ impl Figure {
         let thinned = |group: &Vec<Colors>| group.iter().map(|colors| colors.thinned(step)).collect();
         let names = self.style.names.iter().step_by(step).cloned().collect();
         let style = Style { names, title: self.style.title.clone(), ..self.style };
-        Self { style, colorings: self.colorings.iter().map(thinned).collect(), ..*self }
+        Self {
+            style,
+            colorings: self.colorings.iter().map(thinned).collect(),
+            other_label: self.other_label.clone(),
+            ..*self
+        }
     }
 }
