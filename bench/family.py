@@ -51,9 +51,8 @@ def main() -> None:
     print("| Method | Seconds | Beside the default | Recall | Distance correlation |\n|---|---|---|---|---|")
     for name, (seconds, places) in runs.items():
         recall, correlation = quality.judge(rows, places).values()
-        print(
-            f"| `{name}` | {seconds:.2f} | {seconds / runs['TSNE()'][0]:.1f} | {recall:.3f} | {correlation:.3f} |"
-        )
+        ratio = seconds / runs["TSNE()"][0]
+        print(f"| `{name}` | {seconds:.2f} | {ratio:.1f} | {recall:.3f} | {correlation:.3f} |")
 
 
 if __name__ == "__main__":

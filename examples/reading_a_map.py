@@ -3,12 +3,10 @@
 The cases are those of Wattenberg, Viégas and Johnson, "How to Use t-SNE Effectively" (Distill, 2016).
 """
 
-import io
-
 import numpy as np
-from PIL import Image
+from _figures import save
 
-from cauchymap import TSNE, plot
+from cauchymap import TSNE
 
 random = np.random.default_rng(0)
 
@@ -19,15 +17,6 @@ def clouds(rows, dims, centres, spreads):
     x = random.normal(size=(len(labels), dims)) * np.array(spreads)[labels, None]
     x[:, 0] += np.array(centres)[labels]
     return x, labels
-
-
-def save(name, maps, color=None):
-    """Writes the maps in a row, with 256 colours to keep the file small."""
-    picture = plot(maps, color, columns=len(maps), width=1300, point_size=1.3, tags=False)
-    Image.open(io.BytesIO(picture.png())).quantize(256, Image.Quantize.FASTOCTREE).save(
-        f"{name}.png", optimize=True
-    )
-    print(f"wrote {name}.png")
 
 
 def sweep(x, perplexities):

@@ -169,7 +169,10 @@ def plot(
     names = _named(names, "names", known) if isinstance(names, str) else names
     texts = [] if names is None else [spelled(name) or "" for name in column_of(names, rows, "names")]
     shown = {name or "color": values for name, values in chosen.items()}
-    page = {"columns": known | shown, "color": "trust" if by_trust else next(iter(shown), None)}
+    page: dict[str, Any] = {
+        "columns": known | shown,
+        "color": "trust" if by_trust else next(iter(shown), None),
+    }
     page |= {"color_as": color_as, "data": data, "metric": metric, "features": features}
     look = Look(title, texts, bool(tags), point_size, columns, width)
     return Plot(maps, [str(line) for line in lines], colorings, look, page, interactive)

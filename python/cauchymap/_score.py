@@ -15,7 +15,7 @@ from cauchymap._parameters import threads_for
 from cauchymap._prepare import Prepared, restore_rows
 from cauchymap._watch import Watcher
 
-#: Under a metric with no native path, all distances are measured up to this many rows, and else only the nearest.
+#: A metric with no native path measures all distances up to this many rows, and beyond it only the nearest.
 _MOST_ROWS_OF_A_TABLE = 5000
 _NEAREST_OF_A_GRAPH = 20
 
@@ -178,7 +178,8 @@ def score(
             labels = x.annotations[x.label]
     total = subject.data.shape[0] + len(empty)
     mapped = np.delete(np.arange(total), empty)
-    classes, batches = [], []
+    classes: list[Any] = []
+    batches: list[Any] = []
     if labels is not None:
         classes, names, numbers = _classes(labels, "labels", total)
         subject = subject._replace(labels=numbers[mapped], classes=names)

@@ -13,7 +13,7 @@ from helpers import blobs
 resource = pytest.importorskip("resource")
 
 OUTPUTS = [
-    *(["-o", f"map.{kind}"] for kind in "csv parquet xlsx npy png svg gif html".split()),
+    *(["-o", f"map.{kind}"] for kind in ["csv", "parquet", "xlsx", "npy", "png", "svg", "gif", "html"]),
     ["-o", "-", "--save", "model"],
 ]
 EARLIER = b"an earlier output"

@@ -134,11 +134,13 @@ def test_clusters_that_touch_are_supported_and_a_cut_through_one_is_not():
     y = x[:, [3, 0]] + 30 * np.c_[labels, (labels == 0) & (x[:, 0] > 0)]
     report = score(pd.DataFrame(x, columns=list("abcdefghij")), y, labels)
     cut, whole = sorted(report.islands, key=lambda island: island.label)
-    assert cut.supported and whole.supported
+    assert cut.supported
+    assert whole.supported
     assert (len(cut.pieces), len(whole.pieces)) == (2, 1)
     assert whole.features[0][:2] == ("d", 3)
     assert whole.features[0].effect == pytest.approx(5.5, abs=0.3) == -cut.features[0].effect
-    assert "2 pieces" in cut.summary and "low d" in cut.summary
+    assert "2 pieces" in cut.summary
+    assert "low d" in cut.summary
     assert (report.point_island == report.point_island[0])[:400].mean() > 0.99
 
 
@@ -228,7 +230,8 @@ def command(arguments, status=0):
 def test_the_command_reads_any_programs_map(table):
     frame, y = table
     expected = score(prepare("birds.csv"), y)
-    assert np.isnan(expected.point_trust[5]) and 5 not in expected.nearest
+    assert np.isnan(expected.point_trust[5])
+    assert 5 not in expected.nearest
     np.save("bare.npy", np.delete(y, 5, axis=0))
     pd.DataFrame(y).to_csv("pandas.csv")
     named = frame.assign(UMAP_1=y[:, 0], UMAP_2=y[:, 1])
