@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+from cauchymap._colors import spelled
 from cauchymap._arrays import Packed, conversion, pack
 from cauchymap._labels import is_missing
 
@@ -89,9 +90,7 @@ def _values(column: Any) -> NDArray[Any]:
     values: NDArray[Any] = column.to_numpy()
     # Numbers that were declared categories are names.
     if str(getattr(column, "dtype", "")) == "category" and values.dtype.kind in "iuf":
-        return np.array(
-            [None if value != value else f"{value:.15g}" for value in values.tolist()], dtype=object
-        )
+        return np.array([spelled(value) for value in column.astype(object)], dtype=object)
     return values
 
 

@@ -141,6 +141,7 @@ class Prepared:
     roles: list[tuple[str, str]]
     label: str | None
     annotations: list[tuple[str, NDArray[np.float64] | list[str | None]]]
+    sources: list[tuple[str, int]]
     reading_notes: list[str]
     notes: list[str]
 

@@ -52,16 +52,16 @@ def page_html(
     color: str | None = None,
     color_as: ColorAs | None = None,
     data: Any = None,
-    metric: str | None = None,
+    comparison: Mapping[str, Any],
     features: bool = False,
 ) -> str:
     """The page for arguments that `plot` has checked."""
     rows = len(next(iter(maps.values())))
-    is_graph = metric == "precomputed" or getattr(data, "graph", None) is not None
+    is_graph = comparison["metric"] == "precomputed" or getattr(data, "graph", None) is not None
     if features and (data is None or is_graph):
         raise ValueError("features=True needs the features that were mapped; give them as data")
     sheets = [
-        Sheet(name, caption, points.astype(np.float32).ravel(), _findings(data, points, metric))
+        Sheet(name, caption, points.astype(np.float32).ravel(), _findings(data, points, comparison))
         for (name, points), caption in zip(maps.items(), captions, strict=True)
     ]
     table = [
@@ -83,18 +83,18 @@ def page_html(
     return _native.page(sheets, source, layout, Watcher(1))
 
 
-def inline(page: str, height: int = 640) -> str:
+def inline(page: str) -> str:
     """The page in a frame that can run its script and save files, and cannot reach the notebook around it."""
     return (
         f'<iframe title="Map" sandbox="allow-scripts allow-downloads" srcdoc="{html.escape(page)}" '
-        f'style="width: 100%; height: {height}px; border: 1px solid #8884; border-radius: 6px"></iframe>'
+        'style="width: 100%; height: 640px; border: 1px solid #8884; border-radius: 6px"></iframe>'
     )
 
 
-def _findings(data: Any, points: NDArray[Any], metric: str | None) -> _Findings | None:
+def _findings(data: Any, points: NDArray[Any], comparison: Mapping[str, Any]) -> _Findings | None:
     if data is None:
         return None
-    report = score(data, points, metric=metric)
+    report = score(data, points, **comparison)
     islands = [
         (one.rows.astype(np.uint32), one.supported, one.summary, [(f.name, f.effect) for f in one.features])
         for one in report.islands

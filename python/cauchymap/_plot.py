@@ -1,8 +1,9 @@
 """Pictures of maps."""
 
 import os
+import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from cauchymap import _native
 from cauchymap._colors import ColorAs, Coloring, coloring, column_of, spelled
+from cauchymap._parameters import threads_for
 
 _FORMATS = (".png", ".svg", ".gif", ".html")
 
@@ -44,7 +46,7 @@ class Plot:
         suffix = Path(path).suffix.lower()
         if suffix not in _FORMATS:
             raise ValueError(f"{os.fspath(path)} must end in one of {', '.join(_FORMATS)}")
-        threads = n_jobs if n_jobs and n_jobs > 0 else _native.cores()
+        threads = threads_for(n_jobs)
         _native.write_whole(
             path, self.html().encode() if suffix == ".html" else self._draw(suffix[1:], threads)
         )
@@ -115,7 +117,7 @@ def plot(
     Parameters
     ----------
     y : array, fitted estimator, data frame, or a dict of them by title
-        The coordinates. Of a frame with the columns `tsne1`, `tsne2`, the others are annotations.
+        The coordinates. Of a table from `embed` or `sweep`, the other columns are annotations.
     color : values, a name, or a dict or data frame of several
         Classes or numbers, one for each row; an annotation's name; or "trust", which needs `data`.
     color_as : "classes" or "numbers"
@@ -135,7 +137,7 @@ def plot(
     annotations : dict or data frame
         More columns, for `color`, `names` and the page.
     data, metric
-        The map's input, from which the page gets neighbours, trust and islands.
+        The map's input, from which the page gets neighbours, trust and islands. An estimator's metric is used.
     features : bool
         Put the values of `data` in the page.
     interactive : bool
@@ -143,7 +145,11 @@ def plot(
     """
     given = {str(name): one for name, one in y.items()} if isinstance(y, Mapping) else {"": y}
     known: dict[str, Any] = {}
-    maps = {name: _coordinates(one, f"map {name!r}" if name else "y", known) for name, one in given.items()}
+    maps: dict[str, NDArray[Any]] = {}
+    for name, one in given.items():
+        for part, points in _maps_in(one, known).items():
+            maps[f"{name} {part}".strip()] = _coordinates(points, f"map {name!r}" if name else "y")
+    comparison = _comparison(metric, given.values())
     known |= _columns(annotations) if annotations is not None else {}
     lengths = {len(one) for one in maps.values()}
     if len(lengths) != 1:
@@ -162,7 +168,7 @@ def plot(
 
     by_trust = isinstance(color, str) and color == "trust" and color not in known
     if by_trust:
-        chosen, colorings = {}, [[_trust(data, one, metric) for one in maps.values()]]
+        chosen, colorings = {}, [[_trust(data, one, comparison) for one in maps.values()]]
     else:
         chosen = _chosen(color, known)
         colorings = [[coloring(name, values, rows, color_as)] for name, values in chosen.items()]
@@ -173,7 +179,7 @@ def plot(
         "columns": known | shown,
         "color": "trust" if by_trust else next(iter(shown), None),
     }
-    page |= {"color_as": color_as, "data": data, "metric": metric, "features": features}
+    page |= {"color_as": color_as, "data": data, "comparison": comparison, "features": features}
     look = Look(title, texts, bool(tags), point_size, columns, width)
     return Plot(maps, [str(line) for line in lines], colorings, look, page, interactive)
 
@@ -187,12 +193,32 @@ def _is_frame(value: object) -> bool:
     return hasattr(type(value), "columns")
 
 
-def _coordinates(y: Any, what: str, known: dict[str, Any]) -> NDArray[Any]:
-    """A copy of a map as an array. The other columns of a table that the command wrote go into `known`."""
-    y = getattr(y, "embedding_", y)
-    if _is_frame(y) and "tsne1" in (table := _columns(y)):
-        y = np.column_stack([table.pop(name) for name in ("tsne1", "tsne2", "tsne3") if name in table])
-        known |= table
+def _maps_in(y: Any, known: dict[str, Any]) -> dict[str, Any]:
+    """The maps of a table that the command wrote, by title, with its other columns going into `known`."""
+    table = _columns(y) if _is_frame(y) else {}
+    axes: dict[str, list[tuple[str, Any]]] = {}
+    if not any(name.startswith("tsne1") for name in table):
+        return {"": getattr(y, "embedding_", y)}
+    for name, values in table.items():
+        if axis := re.fullmatch(r"tsne\d+((?:_(?:perplexity|seed)[\d.]+)*)|(pca)\d+", name):
+            axes.setdefault((axis[2] or axis[1]).replace("_", " ").strip(), []).append((name, values))
+    # Beside one map, columns named like a sweep's are the input's own.
+    axes = {"": axes[""]} if "" in axes else axes
+    taken = {name for columns in axes.values() for name, _ in columns}
+    known |= {name: values for name, values in table.items() if name not in taken}
+    return {title: np.column_stack([values for _, values in columns]) for title, columns in axes.items()}
+
+
+def _comparison(metric: str | None, maps: Iterable[Any]) -> dict[str, Any]:
+    """How `score` is to compare rows: as it is told, or else as a fitted estimator did."""
+    for one in maps:
+        if metric is None and hasattr(one, "embedding_") and getattr(one, "metric", "euclidean") != "euclidean":
+            return {"metric": one.metric, "metric_params": getattr(one, "metric_params", None)}
+    return {"metric": metric}
+
+
+def _coordinates(y: Any, what: str) -> NDArray[Any]:
+    """A copy of a map as an array."""
     try:
         points = np.array(y, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -217,7 +243,9 @@ def _aligned(maps: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     *_, last = maps.values()
     if any(one.shape != last.shape for one in maps.values()):
         raise ValueError("the maps have different dimensions, so they cannot be aligned; leave align out")
-    return {name: _native.aligned(_single(one), _single(last)) for name, one in maps.items()}
+    centred = {name: (one - np.nanmean(one, axis=0)).astype(np.float32) for name, one in maps.items()}
+    *_, reference = centred.values()
+    return {name: _native.aligned(one, reference) for name, one in centred.items()}
 
 
 def _named(name: str, parameter: str, known: dict[str, Any]) -> Any:
@@ -240,9 +268,9 @@ def _chosen(color: Any, known: dict[str, Any]) -> dict[str, Any]:
     return {str(getattr(color, "name", None) or ""): color}
 
 
-def _trust(data: Any, points: NDArray[Any], metric: str | None) -> Coloring:
+def _trust(data: Any, points: NDArray[Any], comparison: dict[str, Any]) -> Coloring:
     if data is None:
         raise ValueError("color='trust' needs the map's input; give it as data")
     from cauchymap._score import score
 
-    return Coloring("trust", np.asarray(score(data, points, metric=metric).point_trust, float), ends=(0, 1))
+    return Coloring("trust", np.asarray(score(data, points, **comparison).point_trust, float), ends=(0, 1))

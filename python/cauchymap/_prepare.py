@@ -40,7 +40,7 @@ class Prepared:
     """
 
     def __init__(self, preparation: _native.Preparation, native: _native.Prepared) -> None:
-        self._preparation = preparation
+        self._preparation, self._sources = preparation, native.sources
         self.matrix: Matrix = unpack(native.matrix)
         self.features = preparation.features
         self.metric, self.graph, self.label = native.metric, native.graph, native.label
@@ -162,4 +162,4 @@ def _texts(given: object) -> list[str]:
 def _annotation(values: NDArray[np.float64] | list[str | None]) -> NDArray[Any]:
     if isinstance(values, list):
         return np.array(values, dtype=object)
-    return values.astype(np.int64) if np.all(values == np.trunc(values)) else values
+    return values.astype(np.int64) if np.all((abs(values) < 2**63) & (values == np.trunc(values))) else values

@@ -173,7 +173,9 @@ def score(
     subject = _subject(x, metric, metric_params, watcher)
     if isinstance(x, Prepared):
         empty = x.empty_rows
-        sources = x.annotations.get("file") if sources is None else sources
+        if sources is None and len(x._sources) > 1:
+            files, lengths = zip(*x._sources, strict=True)
+            sources = np.repeat(files, lengths)
         if labels is None and x.label and _labels.encode(x.annotations[x.label], len(x))[0] is not None:
             labels = x.annotations[x.label]
     total = subject.data.shape[0] + len(empty)

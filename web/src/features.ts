@@ -44,8 +44,10 @@ export class Features {
     return 0;
   }
 
-  column(column: number): Float64Array {
-    return new Float64Array(this.rows).map((_, row) => this.at(row, column));
+  /** In the precision that it is stored in, which a filter's limits are rounded to. */
+  column(column: number): Floats {
+    const Kind = this.values instanceof Float32Array ? Float32Array : Float64Array;
+    return new Kind(this.rows).map((_, row) => this.at(row, column));
   }
 
   /** Some of a row's columns: the first ones, or of a sparse row those with the largest values. */

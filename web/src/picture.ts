@@ -1,6 +1,6 @@
 // The view as a PNG, with its title and legend.
 
-import { inks, ticks } from "./columns";
+import { classSizes, inks, ticks } from "./columns";
 import { el } from "./dom";
 import { rounded, shortened } from "./format";
 import { font, Marks } from "./plot/marks";
@@ -65,8 +65,8 @@ function legend(pen: CanvasRenderingContext2D, state: State, lines: number): voi
     for (const [at, tick] of ticks(key).entries()) write(rounded(tick), 22, LINE + length * (1 - at / 2));
     return;
   }
-  const { hidden } = state.filter();
-  const shown = [...key.names.keys()].filter((code) => !hidden.has(code));
+  const [{ hidden }, sizes] = [state.filter(), classSizes(key, state.placed)];
+  const shown = [...key.names.keys()].filter((code) => sizes[code] > 0 && !hidden.has(code));
   shown.slice(0, lines).forEach((code, at) => {
     pen.beginPath();
     pen.arc(6, (at + 1) * LINE, 5, 0, 2 * Math.PI);

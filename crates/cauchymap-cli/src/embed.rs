@@ -55,7 +55,7 @@ pub struct Embed {
 impl Embed {
     pub fn run(self) -> Result<()> {
         let Request { engine, preparing, reading, running } = &self.request;
-        let options = engine.options()?;
+        let options = engine.options_of_one_map()?;
         self.check()?;
         let (inputs, model) = (self.request.files(), self.save.as_deref());
         let mut outputs = Outputs::of_kinds(&Kind::ALL, &self.output, model, inputs, "tsne", running.json)?;
@@ -140,9 +140,7 @@ impl Embed {
         {
             return Err(Error::Usage("--algorithm pca has no model, bandwidths or steps; leave out --save, --bandwidths and --snapshots".into()));
         }
-        if self.request.engine.seeds().len() > 1 {
-            return Err(Error::Usage("a map has one --seed; use `cauchymap sweep` for several".into()));
-        }
+
         self.drawing.check(self.snapshots.len() + 1)
     }
 }

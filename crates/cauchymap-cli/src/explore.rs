@@ -59,14 +59,13 @@ struct Desk<'a> {
 
 impl Explore {
     pub fn run(self) -> Result<()> {
-        let Request { engine, reading, running, .. } = &self.request;
-        let options = engine.options()?;
+        let Request { engine, running, .. } = &self.request;
+        let options = engine.options_of_one_map()?;
         self.check(&options)?;
         let mut saves = Saves::new(&self.output, self.request.files())?;
         let (mut account, mut runner) = Account::begin(running)?;
 
-        let read_options = self.request.read_options(self.drawing.wanted());
-        let table = account.during("reading", || reading.read(&read_options, &runner))?;
+        let table = self.request.read(self.drawing.wanted(), &runner, &mut account)?;
         saves.check(&table)?;
         let (choice, features) =
             (self.drawing.choose(&table)?, Sharing { page_features: true }.keep(&table)?);

@@ -352,6 +352,13 @@ impl Engine {
         self.init.as_deref().filter(|_| self.named_start().is_none())
     }
 
+    pub fn options_of_one_map(&self) -> Result<Options> {
+        match self.seed.len() {
+            0 | 1 => self.options(),
+            _ => Err(Error::Usage("a map has one --seed; use `cauchymap sweep` for several".into())),
+        }
+    }
+
     /// The options, checked as far as they can be before any file is read.
     pub fn options(&self) -> Result<Options> {
         let (usual, classic) = (self.searching.options()?, &self.classic);
@@ -367,7 +374,7 @@ impl Engine {
             schedule: self.schedule,
             method: self.method.unwrap_or(usual.method),
             angle: self.angle.unwrap_or(usual.angle),
-            init: self.named_start().unwrap_or(Init::default()),
+            init: self.named_start().unwrap_or_default(),
             early_exaggeration: self.early_exaggeration.unwrap_or(usual.early_exaggeration),
             early_steps: self.early_steps,
             learning_rate: classic.learning_rate.and_then(|rate| rate.0),

@@ -22,7 +22,7 @@ impl Inspect {
         let options = request.engine.options()?;
         // Here the account is the result, so it goes to standard output instead.
         let (mut account, mut runner) = Account::begin(&Running { quiet: true, ..request.running })?;
-        let table = request.read(&None, &runner, &mut account)?;
+        let table = request.read([], &runner, &mut account)?;
         let job = request.prepare(table, options, &mut runner, &mut account)?;
         let plan = job.options.plan(job.input());
         if let Ok(plan) = &plan {

@@ -227,10 +227,11 @@ impl Outputs {
             .take_while(|&axis| results[axis].name == coordinate_name(axis))
             .count()
         {
-            // A sweep's maps.
-            0 => {
-                results.iter().take_while(|c| c.name.starts_with("tsne") || c.name.starts_with("pca")).count()
-            }
+            // A sweep's maps, or results of another kind.
+            0 => results
+                .iter()
+                .take_while(|c| !(c.name.starts_with("island") || c.name.starts_with("trust")))
+                .count(),
             dims => dims,
         };
         let write = |path: &Path| {

@@ -28,7 +28,9 @@ impl Sharing {
         Page::check_rows(table.rows)?;
         Ok(Kept(self.page_features.then(|| {
             let block = table.block.as_ref().filter(|block| Page::takes(block)).cloned();
-            Table { columns: table.columns.clone(), block, ..Table::default() }
+            // Of far too many columns none is kept: the features among them would be too many as well.
+            let fit = table.columns.len() * table.rows <= 2 * Page::MOST_FEATURE_VALUES;
+            Table { columns: if fit { table.columns.clone() } else { Vec::new() }, block, ..Table::default() }
         })))
     }
 }
@@ -52,6 +54,8 @@ pub struct Source<'a> {
     pub color_name: Option<&'a str>,
     /// The picture's colours, where flags may have made them other than the usual ones.
     pub colors: Option<&'a Colors>,
+    /// The column that `--names` chose.
+    pub names: Option<&'a Column>,
     /// Computed columns of the output table, other than the coordinates, `island` and `trust`.
     pub results: &'a [Column],
 }
@@ -81,15 +85,19 @@ pub fn build(source: &Source, maps: &[Shown]) -> Result<Page> {
         _ if prepared.graph.is_some() => {}
         None => page.withhold_features("--page-features"),
         Some(table) if preparation.block().is_some() => page.add_features(table.block.as_ref())?,
+        Some(table) if table.columns.is_empty() => page.add_features(None)?,
         Some(table) => {
             let features: HashSet<String> = preparation.features().into_iter().collect();
             let columns = table.columns.iter().filter(|column| features.contains(&column.name));
             page.add_feature_columns(columns.cloned().collect())?;
         }
     }
-    if let Some(feature) = source.color.filter(|column| !page.has(&column.name)) {
-        page.add_feature(feature)?;
+    for feature in source.color.into_iter().chain(source.names) {
+        if !page.has(&feature.name) {
+            page.add_feature(feature)?;
+        }
     }
+    source.names.inspect(|column| page.name_by(&column.name));
     color.inspect(|name| page.color_by(name));
     Ok(page)
 }

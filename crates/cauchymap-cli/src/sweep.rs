@@ -56,8 +56,7 @@ impl Sweep {
         let mut outputs = Outputs::of_kinds(&Kind::ALL, &self.output, None, inputs, "sweep", running.json)?;
         let (mut account, mut runner) = Account::begin(running)?;
 
-        let read_options = self.request.read_options(self.drawing.wanted());
-        let table = account.during("reading", || reading.read(&read_options, &runner))?;
+        let table = self.request.read(self.drawing.wanted(), &runner, &mut account)?;
         outputs.check(&table)?;
         let choice = self.drawing.choose(&table)?;
         if choice.colors_by_island()

@@ -56,7 +56,7 @@ impl<'a> Critic<'a> {
         if sources.len() > 1 {
             let source = |row| sources.partition_point(|source| source.rows.end <= row) as u32;
             judge = judge.with_sources(prepared.mapped_rows().map(source).collect())?;
-            names.sources = sources.iter().map(|source| source.path.display().to_string()).collect();
+            names.sources = prepared.table.source_names();
         }
         Ok(Self { judge, names })
     }
@@ -129,13 +129,6 @@ impl Verdict {
         let known =
             figures.iter().filter_map(|(name, figure)| Some(format!("{name} {:.2}", (*figure)?.value)));
         known.collect::<Vec<_>>().join(" · ")
-    }
-
-    /// What the accuracy is to be compared with, given labels.
-    pub fn baseline(&self) -> Option<String> {
-        let accuracy = self.figures.accuracy.as_ref()?;
-        let input = accuracy.input.map_or(String::new(), |input| format!("input {:.2}, ", input.value));
-        Some(format!("{input}chance {:.2}", accuracy.chance))
     }
 
     /// `island`, counting from 1, and `trust`, for the rows of the table. None without a report.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cauchymap::{
-    Affinities, Descent, Error, Init, Input, Matrix, Neighbors, Options, Pca, Plan, Precision, Preset,
+    Affinities, Descent, Error, Init, Input, Matrix, Neighbors, Options, Plan, Precision, Preset,
     Refinement, Result, Runner,
 };
 use serde::{Deserialize, Serialize};
@@ -55,12 +55,7 @@ impl<'a> Run<'a> {
     /// A run at its first positions, on rough neighbours.
     pub fn begin(data: Data<'a>, options: Options, runner: &mut Runner) -> Result<Self> {
         let plan = checked_plan(&options, &data)?;
-        let reduced = match (data.input(), plan.pca) {
-            (Input::Features(matrix), Some(components)) => {
-                Some(Pca::fit(matrix, components, runner)?.project(matrix, runner)?)
-            }
-            _ => None,
-        };
+        let reduced = cauchymap::reduce(data.input(), &plan, runner)?.map(|(_, rows)| rows);
         let features = features(&data, &reduced);
         let refinement = features.map(|features| Refinement::begin(features, &plan, runner)).transpose()?;
         let mut lists = refinement.map(|refinement| Lists::new(refinement, plan.rows));

@@ -181,11 +181,6 @@ impl Colors {
         })
     }
 
-    /// The legend's heading.
-    pub fn title(&self) -> &str {
-        &self.title
-    }
-
     /// What the colours mean.
     pub fn key(&self) -> &Key {
         &self.key
@@ -197,7 +192,7 @@ impl Colors {
     }
 
     /// The number of rows that have a colour.
-    pub fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         self.of_row.len()
     }
 }

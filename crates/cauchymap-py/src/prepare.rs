@@ -53,6 +53,7 @@ pub struct Prepared {
     roles: Vec<(String, String)>,
     label: Option<String>,
     annotations: Vec<(String, Py<PyAny>)>,
+    sources: Vec<(String, usize)>,
     reading_notes: Vec<String>,
     notes: Vec<String>,
 }
@@ -67,6 +68,12 @@ impl Prepared {
             metric: prepared.metric.name(),
             label: prepared.label().map(|label| label.name.clone()),
             annotations: annotations.collect::<PyResult<_>>()?,
+            sources: prepared
+                .table
+                .source_names()
+                .into_iter()
+                .zip(prepared.table.sources.iter().map(|source| source.rows.len()))
+                .collect(),
             empty_rows: prepared.empty_rows,
             roles: prepared.roles.into_iter().map(|(name, role)| (name, role.to_string())).collect(),
             reading_notes: prepared.table.notes,

@@ -46,8 +46,8 @@ impl Neighbors {
         let measured = measured.as_ref().map(|rows| rows.matrix(py)).transpose()?;
         watcher.run(py, |runner| {
             let plan = settings.options.plan(settings.input(&data))?;
-            let pca = plan.pca.map(|components| Pca::fit(&data, components, runner)).transpose()?;
-            let data = pca.as_ref().map(|pca| pca.project(&data, runner)).transpose()?.unwrap_or(data);
+            let (pca, reduced) = cauchymap::reduce(settings.input(&data), &plan, runner)?.unzip();
+            let data = reduced.unwrap_or(data);
             let inner = cauchymap::Neighbors::search(settings.input(&data), &plan, runner)?;
             let rows = if settings.precomputed { measured } else { Some(data) };
             let features =

@@ -230,10 +230,14 @@ impl Page {
         self.contents.all_features = AllFeatures::NotAsked(how.into());
     }
 
-    /// Whether the page holds the values of a column or a feature of this name.
+    /// Whether the page holds a column of this name.
     pub fn has(&self, name: &str) -> bool {
         self.columns.iter().any(|column| column.name == name)
-            || self.features["names"].as_array().is_some_and(|names| names.iter().any(|n| n == name))
+    }
+
+    /// Writes the texts of a column that has been added beside the points.
+    pub fn name_by(&mut self, name: &str) {
+        self.columns.iter_mut().for_each(|column| column.names_rows = column.name == name);
     }
 
     /// Opens the page coloured by a column, a feature, `trust` or `island`.

@@ -61,6 +61,7 @@ pub fn sweep(
         require("metric", "or pca is not the same in every map", alike, "a sweep shares one search")?;
     }
     widest.scales = plans.iter().flat_map(|plan| plan.scales.iter().copied()).collect();
+    widest.recall = plans.iter().map(|plan| plan.recall).fold(0.0, f64::max);
     let reduction = reduce(input, &widest, runner)?;
     let input = reduced(input, &reduction);
     let searches = widest.neighbors > 0 && !matches!(input, Input::Affinities(_));
@@ -72,14 +73,15 @@ pub fn sweep(
     Ok(())
 }
 
-pub(crate) fn reduce(input: Input, plan: &Plan, runner: &mut Runner) -> Result<Option<Reduction>> {
+/// If the plan has `pca`, the components and the rows along them, which the later stages take as the features.
+pub fn reduce(input: Input, plan: &Plan, runner: &mut Runner) -> Result<Option<(Pca, Matrix<'static>)>> {
     let (Input::Features(matrix), Some(components)) = (input, plan.pca) else { return Ok(None) };
     let pca = Pca::fit(matrix, components, runner)?;
     let rows = pca.project(matrix, runner)?;
     Ok(Some((pca, rows)))
 }
 
-fn reduced<'a>(input: Input<'a>, reduction: &'a Option<Reduction>) -> Input<'a> {
+pub(crate) fn reduced<'a>(input: Input<'a>, reduction: &'a Option<Reduction>) -> Input<'a> {
     reduction.as_ref().map_or(input, |(_, rows)| Input::Features(rows))
 }
 

@@ -66,9 +66,9 @@ mod simd;
 mod start;
 
 pub use affinity::Affinities;
-pub use descent::{Classic, Descent, Schedule};
+pub use descent::{Descent, Schedule};
 pub use error::{Error, Result};
-pub use fit::{Map, fit, sweep};
+pub use fit::{Map, fit, reduce, sweep};
 pub use matrix::{Matrix, Pattern, Values};
 pub use metric::{Distance, Metric};
 pub use model::{Coverage, Model, ModelParts, Placement, Sample, Stray};

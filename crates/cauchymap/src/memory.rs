@@ -14,10 +14,12 @@ pub(crate) fn estimate(plan: &Plan, input: Input) -> u64 {
         let value = if matches!(matrix.values(), Values::F32(_)) { 4.0 } else { 8.0 };
         matrix.stored() as f64 * (value + if matrix.pattern().is_some() { 4.0 } else { 0.0 })
     };
+    // Principal axes are found for the start or the map, or to reduce the features.
+    let axes = plan.pca.unwrap_or(0).max(plan.dims) + 16;
     let (held, index) = match input {
         // Sparse rows are copied twice over while they are ordered; their components are dense by column.
         Input::Features(matrix) if matrix.pattern().is_some() => {
-            let components = plan.pca.unwrap_or(0).max(48) as f64 + 16.0;
+            let components = axes.max(64) as f64;
             (
                 bytes(matrix),
                 16.0 * matrix.stored() as f64
@@ -26,7 +28,10 @@ pub(crate) fn estimate(plan: &Plan, input: Input) -> u64 {
             )
         }
         // Dense rows are held in single precision and as 16-bit codes.
-        Input::Features(matrix) => (bytes(matrix), 6.2 * rows * matrix.columns().next_multiple_of(8) as f64),
+        Input::Features(matrix) => {
+            let of_axes = axes.min(matrix.columns()) * (32 + 4 * (plan.rows / 16).clamp(1, 16));
+            (bytes(matrix), (6.2 * rows + of_axes as f64) * matrix.columns().next_multiple_of(8) as f64)
+        }
         Input::Distances(matrix) => (bytes(matrix), 0.0),
         Input::Custom(_) => (0.0, 400.0 * rows),
         Input::Neighbors(neighbors) => (8.0 * neighbors.graph.ends.len() as f64, 0.0),

@@ -43,8 +43,7 @@ impl Outliers {
         let mut plan = options.plan(input)?;
         (plan.neighbors, plan.scales) = (neighbors, vec![Scale { perplexity, groups: 1 }]);
         let reduction = crate::fit::reduce(input, &plan, runner)?;
-        let input = reduction.as_ref().map_or(input, |(_, reduced)| Input::Features(reduced));
-        let found = Neighbors::search(input, &plan, runner)?;
+        let found = Neighbors::search(crate::fit::reduced(input, &reduction), &plan, runner)?;
         let affinities = runner.run(Stage::Affinities, |job| Affinities::conditional(found, &plan, job))?;
 
         // s_j = 1 + Σ_i ln(1 − p(j|i)).

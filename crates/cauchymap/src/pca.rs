@@ -79,7 +79,7 @@ impl Pca {
             // Dense and sparse rows must give the same bits. So the mean is taken out of the products, unless
             // it is large enough to cost digits there; and the scale is a power of two.
             let largest = self.mean.iter().fold(self.deviations[0], |most, mean| most.max(mean.abs()));
-            let (far, spread) = (largest > 8.0 * self.deviations[0], self.deviations[0]);
+            let (far, spread) = (largest > 64.0 * self.deviations[0], self.deviations[0]);
             let scale =
                 (-if spread > 0.0 { spread } else { largest }.log2().round().clamp(-1000.0, 1000.0)).exp2();
             let centre = if far {

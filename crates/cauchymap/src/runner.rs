@@ -102,10 +102,8 @@ impl<'a> Runner<'a> {
         let threads = threads.unwrap_or_else(|| {
             std::thread::available_parallelism().map_or(1, |cores| cores.get().min(Self::MOST_THREADS))
         });
-        if !(1..=Self::MOST_THREADS).contains(&threads) {
-            let problem = format!("is {threads}; give a number from 1 to {}", Self::MOST_THREADS);
-            return Err(Error::Option { name: "threads", problem });
-        }
+        let remedy = format!("give a number from 1 to {}", Self::MOST_THREADS);
+        crate::plan::require("threads", threads, (1..=Self::MOST_THREADS).contains(&threads), remedy)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
         Ok(Self { pool, observer: Box::new(()), seconds: Vec::new() })

@@ -1,6 +1,7 @@
 // The panel that steers the run.
 
 import { button, el } from "../dom";
+import { whole } from "../format";
 import type { Viewer } from "../viewer";
 import { Curve } from "./curve";
 import { Dial } from "./dial";
@@ -10,8 +11,6 @@ import { ask, type Command, parsed, type Setting, type Status } from "./link";
 export const PRECISION = "neighbour search";
 
 const PACES = [240, 60, 15];
-
-const count = (rows: number) => rows.toLocaleString("en");
 
 function progress({ settled, steps, kl, state }: Status): string {
   const where = settled
@@ -27,7 +26,7 @@ function precision({ rough_rows, approximate_rows, exact_rows, recall, state }: 
     exact: exact_rows,
     queued: state.waiting_rows,
   };
-  const parts = Object.entries(kinds).flatMap(([kind, rows]) => (rows ? [`${count(rows)} ${kind}`] : []));
+  const parts = Object.entries(kinds).flatMap(([kind, rows]) => (rows ? [`${whole(rows)} ${kind}`] : []));
   const found =
     recall === null || recall === 1 ? "" : `; the map uses ${(100 * recall).toFixed(1)}% of the true ones`;
   return `Neighbours: ${parts.join(", ")}${found}`;

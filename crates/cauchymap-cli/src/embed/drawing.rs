@@ -27,6 +27,7 @@ pub struct Drawing {
     color_as: Option<ColorAs>,
     /// The classes from lowest to highest, to colour them along a scale
     #[arg(long, value_name = "CLASS,...", value_delimiter = ',', alias = "colour-order", requires = "color")]
+    #[arg(value_parser = |class: &str| Ok::<_, String>(class.trim().to_owned()))]
     color_order: Vec<String>,
     /// The column to write beside the points, or none [default: the rows' names, up to 60 rows]
     #[arg(long, value_name = "COLUMN")]
@@ -119,7 +120,7 @@ impl Drawing {
     fn orders(&self, column: &Column) -> bool {
         !self.color_order.is_empty() && {
             let texts = column.spelled();
-            self.color_order.iter().all(|class| texts.iter().any(|text| text == class))
+            self.color_order.iter().all(|class| texts.iter().any(|text| text.trim() == class))
         }
     }
 
@@ -182,6 +183,7 @@ impl Choice<'_> {
             color: first.and_then(Paint::column),
             color_name: self.drawing.color.first().map(String::as_str),
             colors: colors.map(|colors| &colors[0]),
+            names: self.names.as_ref(),
             results,
         }
     }
@@ -251,10 +253,10 @@ impl Choice<'_> {
 /// The first identifier of a small table that is more than a number.
 fn evident_names(prepared: &Prepared) -> Option<&Column> {
     let identifies = |column: &&Column| {
-        let role = prepared.roles.iter().find(|(name, _)| *name == column.name).map(|(_, role)| *role);
-        matches!(column.cells, Cells::Text(_)) && (column.names_rows || role == Some(Role::Identifier))
+        let role = || prepared.roles.iter().find(|(name, _)| *name == column.name).map(|(_, role)| *role);
+        matches!(column.cells, Cells::Text(_)) && (column.names_rows || role() == Some(Role::Identifier))
     };
-    prepared.table.columns.iter().find(identifies).filter(|_| prepared.table.rows <= FEW_ROWS)
+    prepared.table.columns.iter().take_while(|_| prepared.table.rows <= FEW_ROWS).find(identifies)
 }
 
 impl Figure {

@@ -55,8 +55,13 @@ impl Request {
         ReadOptions { distances: self.engine.is_precomputed(), ..options }
     }
 
-    pub fn read(&self, color: &Option<String>, runner: &Runner, account: &mut Account) -> Result<Table> {
-        account.during("reading", || self.reading.read(&self.read_options(color.clone()), runner))
+    pub fn read(
+        &self,
+        wanted: impl IntoIterator<Item = String>,
+        runner: &Runner,
+        account: &mut Account,
+    ) -> Result<Table> {
+        account.during("reading", || self.reading.read(&self.read_options(wanted), runner))
     }
 
     pub fn prepare(

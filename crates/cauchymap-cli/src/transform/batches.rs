@@ -1,5 +1,6 @@
 //! Placing an input a batch at a time, straight into the tables.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use cauchymap::{Observer, Runner, Stage};
@@ -150,7 +151,7 @@ impl Placing<'_> {
         let (outline, dims) = (stream.outline(), self.saved.model.parts().dims);
         let open = |path: &PathBuf| TableWriter::new(path, outline.rows, &outline.sources, &outline.files);
         let mut writers = self.tables.iter().map(open).collect::<Result<Vec<_>>>()?;
-        let (mut totals, mut annotations) = (Totals::default(), Vec::<String>::new());
+        let (mut totals, mut annotations) = (Totals::default(), HashSet::new());
         let place = |mut table: Table, first: u64, runner: &mut Runner| {
             let kept = before(&table)?;
             // Where features are told by position, the first batch settles which columns they are.

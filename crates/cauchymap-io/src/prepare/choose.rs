@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::cells::Codes;
 use super::cytometry;
 use super::inputs::{Feature, Inputs};
-use super::names::{Directory, counted, listed};
+use super::names::{Directory, listed};
 use super::options::PrepareOptions;
 use super::roles::{self, Finding, MOST_LEVELS, Role};
 use crate::error::{Error, Result, bail, ensure};
+use crate::read::counted;
 use crate::table::{Block, Origin, Table};
 
 fn directory(table: &Table) -> Directory<'_> {
@@ -166,13 +167,14 @@ fn of_block(
     let names = in_names(block);
     let only = names.select(&options.features, "--features")?;
     // The table's own columns are not features here, so excluding one asks for nothing.
-    let exclude: Vec<String> =
-        options.exclude.iter().filter(|&name| table.position(name).is_none()).cloned().collect();
+    let is_of_block = |name: &&String| table.position(name).is_none() || names.find(name, "").is_ok();
+    let exclude: Vec<String> = options.exclude.iter().filter(is_of_block).cloned().collect();
     let exclude = names.select(&exclude, "--exclude")?;
     let is_gene = |kind: &String| kind == "Gene Expression";
     let has_genes = block.feature_types.iter().any(is_gene);
     let usual = |at: usize| !has_genes || block.feature_types.get(at).is_some_and(is_gene);
-    let label = |at: usize| options.label.as_deref() == Some(names.names[at]);
+    let label =
+        |at: usize| options.label.as_ref().is_some_and(|label| label.eq_ignore_ascii_case(names.names[at]));
     let wanted = |&at: &usize| {
         !exclude[at] && !label(at) && if options.features.is_empty() { usual(at) } else { only[at] }
     };

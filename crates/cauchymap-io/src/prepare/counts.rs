@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::cells::Profile;
 use super::inputs::{entries, sparse_block};
 use super::scale::{Spread, sample_rows, share_a_range};
+use crate::error::{Result, ensure};
 use crate::table::Block;
 
 pub(super) const GENES: usize = 2000;
@@ -70,6 +71,22 @@ impl Counts {
         });
         notes.push(format!("genes: the {} most variable of {} (--genes)", genes.len(), block.columns));
         Self { total: raw.then_some(median), genes: Some(genes) }
+    }
+
+    /// Refuses new rows that are plainly at another step of the recipe than the fitted ones were.
+    pub fn check(&self, block: &Block) -> Result<()> {
+        let seen = glance(block);
+        let are_counts = (seen.whole && seen.most > 1.0) || (seen.least >= 0.0 && seen.most > LARGEST_LOG);
+        let are_logarithms = !seen.whole && seen.most <= LARGEST_LOG;
+        let (differ, fitted, new) = match self.total {
+            Some(_) => (are_logarithms, "raw counts", "logarithms"),
+            None => (are_counts, "normalised values", "raw counts"),
+        };
+        ensure!(
+            !differ,
+            "the model was fitted on {fitted}, and these rows hold {new}; give {fitted} here too (--matrix names a layer)"
+        );
+        Ok(())
     }
 
     pub fn takes_logarithms(&self) -> bool {

@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::names::{Words, counted};
+use super::names::Words;
 use super::roles::{Finding, Role};
 use crate::error::{Result, bail, ensure};
+use crate::read::counted;
 use crate::table::{Acquisition, Cells, Channel, Origin, Spillover, Table};
 
 fn acquisitions(table: &Table) -> &[Acquisition] {
@@ -122,20 +123,12 @@ pub(super) fn cofactor(
         return (6000.0, "usual for spectral cytometry");
     }
     let top = |channel: &Channel| {
-        if channel.decades > 0.0 { linear(channel, channel.range) } else { channel.range }
+        if channel.decades > 0.0 { channel.linear(channel.range) } else { channel.range }
     };
     let top = markers.iter().filter_map(|name| channel(table, name)).map(top).reduce(f64::max);
     // 150 is the custom for an 18-bit instrument; the noise about zero grows with the range.
     let top = top.unwrap_or(largest.max(262_144.0));
     ((150.0 * top / 262_144.0).clamp(5.0, 6000.0).round(), "suits this flow cytometer's range")
-}
-
-fn linear(channel: &Channel, stored: f64) -> f64 {
-    if channel.decades > 0.0 {
-        channel.offset * 10f64.powf(channel.decades * stored / channel.range)
-    } else {
-        stored / channel.gain
-    }
 }
 
 /// Replaces the named channels with their true values. Each file is corrected by its own keywords, so a
@@ -154,7 +147,11 @@ pub(super) fn correct(
         files.push((file, source.rows.clone(), unmixing));
     }
     let (mut amplified, mut compensated, mut corrected) = (0, 0, Vec::new());
-    for (at, column) in table.columns.iter().enumerate().filter(|(_, column)| markers.contains(&column.name))
+    for (at, column) in table
+        .columns
+        .iter()
+        .enumerate()
+        .filter(|(_, column)| markers.iter().any(|name| name.eq_ignore_ascii_case(&column.name)))
     {
         let Some(stored) = column.numbers() else { continue };
         let mut values: Vec<f64> = stored.iter().collect();
@@ -164,7 +161,7 @@ pub(super) fn correct(
             let weights: Vec<(&String, f64)> = unmixing
                 .as_ref()
                 .and_then(|(Spillover { channels, .. }, inverse)| {
-                    let own = channels.iter().position(|name| *name == column.name)?;
+                    let own = channels.iter().position(|name| name.eq_ignore_ascii_case(&column.name))?;
                     Some(
                         channels
                             .iter()
@@ -176,7 +173,7 @@ pub(super) fn correct(
                 .unwrap_or(vec![(&column.name, 1.0)]);
             let mut terms = Vec::new();
             for &(name, weight) in &weights {
-                let channel = file.channels.iter().find(|channel| channel.name == *name);
+                let channel = file.channels.iter().find(|channel| channel.name.eq_ignore_ascii_case(name));
                 match channel.zip(table.position(name).and_then(|at| table.columns[at].numbers())) {
                     Some((channel, observed)) => terms.push((channel, observed, weight)),
                     None if weights.len() == 1 => {}
@@ -191,7 +188,7 @@ pub(super) fn correct(
                 values[rows.clone()].par_iter_mut().zip(rows.clone()).for_each(|(value, row)| {
                     *value = terms
                         .iter()
-                        .map(|(channel, observed, weight)| weight * linear(channel, observed.get(row)))
+                        .map(|(channel, observed, weight)| weight * channel.linear(observed.get(row)))
                         .sum();
                 });
             }

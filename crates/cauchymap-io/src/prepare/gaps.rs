@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::inputs::entries;
-use super::names::counted;
 use super::options::Fill;
 use crate::error::{Result, bail};
+use crate::read::counted;
 use crate::table::{Block, Floats, Table};
 
 /// The first cell that passes a test, as its value and a description of its place.

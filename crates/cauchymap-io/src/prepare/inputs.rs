@@ -6,9 +6,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cells::{self, Codes};
-use super::names::{counted, listed};
+use super::names::listed;
 use super::roles::{self, Role};
 use crate::error::{Result, bail, ensure};
+use crate::read::counted;
 use crate::table::{Block, Cells, Column, Floats, Sparsity, Table};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -305,7 +306,11 @@ fn reordered(block: &Block, from: &[Option<usize>]) -> Block {
         let row = |row: usize| {
             from.iter().map(move |at| at.map_or(0.0, |at| block.values.get(row * block.columns + at)))
         };
-        let values: Vec<f64> = (0..block.rows).flat_map(row).collect();
+        let values = (0..block.rows).flat_map(row);
+        let values: Floats = match block.values {
+            Floats::F32(_) => values.map(|value| value as f32).collect::<Vec<_>>().into(),
+            Floats::F64(_) => values.collect::<Vec<_>>().into(),
+        };
         return Block { vectors: block.vectors, ..Block::dense(&block.name, values, block.rows, from.len()) };
     }
     let mut to = vec![None; block.columns];

@@ -101,7 +101,7 @@ impl Preparation {
     }
 
     /// Takes this many columns of numbers as they are: by name, if `names` has one for each.
-    pub fn plain(count: usize, names: &[String]) -> Self {
+    pub(crate) fn plain(count: usize, names: &[String]) -> Self {
         let features =
             names.iter().filter(|_| names.len() == count).map(|name| Feature::number(name)).collect();
         Self::reading(Inputs { block: None, count, features })
@@ -158,6 +158,7 @@ impl Preparation {
         self.refuse_negatives(&table, &block)?;
         let gaps = gaps::screen(&table, &mut block, self.fill, &mut notes)?;
         if let Some(counts) = &self.counts {
+            counts.check(&block)?;
             block = counts.apply(block);
         }
         table.check_cancelled()?;

@@ -155,11 +155,6 @@ pub(super) fn listed(names: &[impl AsRef<str>], most: usize) -> String {
     }
 }
 
-/// `1 row`, `2 rows`.
-pub(super) fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -47,7 +47,7 @@ impl Prepared {
         let Draft { mut table, block, empty_rows, roles, metric, notes } = draft;
         // A separator at the end of each line leaves a column with neither name nor values.
         table.columns.retain(|column| !(column.unnamed && column.is_void()));
-        table.columns.iter_mut().for_each(Column::detach);
+        Column::detach_all(&mut table.columns);
         Ok(Self { matrix: block.into_matrix()?, graph, metric, table, empty_rows, roles, notes })
     }
 

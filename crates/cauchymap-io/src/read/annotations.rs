@@ -60,7 +60,12 @@ fn best_match(table: &Table, annotations: &Table) -> Option<Match> {
             let rows: Vec<_> = ours.spelled().iter().map(|text| row_of.get(text).copied()).collect();
             let found = rows.iter().flatten().count();
             let merit = (theirs.numbers().is_none(), found);
-            if found * 2 >= table.rows.min(annotations.rows)
+            // Two counters that merely overlap, as 0 to n − 1 and 1 to n do, do not name the same rows.
+            let is_sure = ours.numbers().is_none()
+                || ours.name.eq_ignore_ascii_case(&theirs.name)
+                || found == table.rows;
+            if is_sure
+                && found * 2 >= table.rows.min(annotations.rows)
                 && best.as_ref().is_none_or(|(best, _)| merit > *best)
             {
                 best = Some((merit, Match { key, rows, found }));
@@ -98,7 +103,15 @@ fn in_order(loaded: Result<Table>, path: &Path, rows: usize, options: &ReadOptio
 }
 
 pub(super) fn attach(table: &mut Table, path: &Path, options: &ReadOptions) -> Result<()> {
-    let mut loaded = load(path, None, options);
+    attach_loaded(table, load(path, None, options), path, options)
+}
+
+fn attach_loaded(
+    table: &mut Table,
+    mut loaded: Result<Table>,
+    path: &Path,
+    options: &ReadOptions,
+) -> Result<()> {
     let mut matched = loaded.as_ref().ok().and_then(|loaded| best_match(table, loaded));
     // In a file of words with no header, the first row is mistaken for one.
     if matched.as_ref().is_some_and(|matched| matched.found < table.rows)
@@ -144,15 +157,18 @@ pub(super) fn for_batches(
     options: &ReadOptions,
 ) -> Result<Vec<Column>> {
     const LONGEST_IDENTIFIER: usize = 256;
-    let theirs = load(path, None, options).unwrap_or_default();
+    let theirs = load(path, None, options);
     let could_match = |ours: &Column| match ours.numbers() {
-        Some(_) => ours.names_rows || (!ours.unnamed && theirs.position(&ours.name).is_some()),
+        Some(_) => {
+            ours.names_rows
+                || (!ours.unnamed
+                    && theirs.as_ref().is_ok_and(|theirs| theirs.position(&ours.name).is_some()))
+        }
         None => ours.spelled().iter().all(|text| text.len() <= LONGEST_IDENTIFIER),
     };
     let first = batches.next().transpose()?.unwrap_or_default().columns;
     let (places, mut keys): (Vec<_>, Vec<_>) =
         first.into_iter().enumerate().filter(|c| could_match(&c.1)).unzip();
-    drop(theirs);
     keys.iter_mut().for_each(Column::detach);
     while let Some(batch) = (!keys.is_empty()).then(|| batches.next()).flatten() {
         let own = batch?.columns.into_iter().enumerate().filter(|(at, _)| places.contains(at));
@@ -162,8 +178,8 @@ pub(super) fn for_batches(
         }
     }
     outline.columns = keys;
-    attach(outline, path, options)?;
+    attach_loaded(outline, theirs, path, options)?;
     let mut annotations = std::mem::take(&mut outline.columns).split_off(places.len());
-    annotations.iter_mut().for_each(Column::detach);
+    Column::detach_all(&mut annotations);
     Ok(annotations)
 }

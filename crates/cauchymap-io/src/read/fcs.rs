@@ -96,8 +96,7 @@ impl Keywords {
 
     /// `n`, then `n` channels by name or by number, then `n` x `n` values.
     fn spillover(&self, channels: &[Channel]) -> Option<std::result::Result<Spillover, ()>> {
-        let keys = ["$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER"];
-        let text = keys.iter().map(|key| self.text(key)).find(|text| text.contains(','))?;
+        let text = Spillover::KEYWORDS.iter().map(|key| self.text(key)).find(|text| text.contains(','))?;
         let parse = || {
             let parts: Vec<_> = text.trim_end_matches(',').split(',').map(str::trim).collect();
             let size = parts[0].parse::<usize>().ok().filter(|&size| size <= channels.len())?;

@@ -143,19 +143,17 @@ pub(super) fn stream_error(error: io::Error) -> Error {
     })
 }
 
-/// An encoding is guessed from a text up to this many bytes past the first that is not UTF-8.
+/// The library is shown this much of a text, from its first byte that is not ASCII.
 pub(super) const GUESSED_FROM: usize = 1 << 18;
 
-pub(super) fn guess_encoding(start: &[u8]) -> &'static Encoding {
+pub(super) fn encoding_of(text: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(start, false);
-    detector.guess(None, Utf8Detection::Deny)
+    detector.feed(&text[..text.len().min(Encoding::ascii_valid_up_to(text) + GUESSED_FROM)], false);
+    detector.guess(None, Utf8Detection::Allow)
 }
 
-/// UTF-8 as it is; anything else by its byte-order mark or the library's guess.
+/// Text that is UTF-8 already is not copied.
 pub(super) fn decode(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|not_utf8| {
-        let (bytes, end) = (not_utf8.as_bytes(), not_utf8.utf8_error().valid_up_to() + GUESSED_FROM);
-        guess_encoding(&bytes[..bytes.len().min(end)]).decode(bytes).0.into_owned()
-    })
+    String::from_utf8(bytes)
+        .unwrap_or_else(|text| encoding_of(text.as_bytes()).decode(text.as_bytes()).0.into_owned())
 }

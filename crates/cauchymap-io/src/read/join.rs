@@ -10,14 +10,19 @@ use crate::error::{Result, bail, ensure};
 use crate::table::{Block, Column, Entries, Floats, Origin, Table, append, shown};
 
 impl Table {
+    /// A short name for each of the sources, with no more of its path than tells them apart.
+    pub fn source_names(&self) -> Vec<String> {
+        distinct_labels(&self.sources.iter().map(|source| &source.path).collect::<Vec<_>>())
+    }
+
     /// Tables of the same columns, one below the other.
     pub fn stacked(tables: Vec<Self>) -> Result<Self> {
-        if tables.is_empty() { Ok(Self::default()) } else { join(tables, false) }
+        if tables.is_empty() { Ok(Self::default()) } else { join(tables, None) }
     }
 }
 
-/// `name_files` adds the column that says which input each row came from.
-pub(super) fn join(mut tables: Vec<Table>, name_files: bool) -> Result<Table> {
+/// With the `inputs` that gave the tables, a column says which one each row came from.
+pub(super) fn join(mut tables: Vec<Table>, inputs: Option<&[&Path]>) -> Result<Table> {
     if tables.len() == 1 {
         return Ok(tables.remove(0));
     }
@@ -39,8 +44,8 @@ pub(super) fn join(mut tables: Vec<Table>, name_files: bool) -> Result<Table> {
     let blocks: Vec<_> = tables.iter_mut().filter_map(|table| table.block.take()).collect();
     let block = if blocks.is_empty() { None } else { Some(join_blocks(blocks, &paths, &mut notes)?) };
     let mut joined = Table { other_blocks: tables[0].other_blocks.clone(), ..Table::new(columns, block)? };
-    if name_files {
-        let labels = distinct_labels(&paths);
+    if let Some(inputs) = inputs {
+        let labels = distinct_labels(inputs);
         let labels = labels.iter().zip(&counts).flat_map(|(label, &count)| std::iter::repeat_n(label, count));
         joined.columns.push(Column { annotation: true, ..Column::from_text("file", labels) });
         joined.make_names_distinct();

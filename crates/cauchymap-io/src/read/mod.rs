@@ -130,7 +130,7 @@ impl Walk<'_> {
             true => paths.par_iter().map(one).collect::<Vec<_>>().into_iter().collect::<Result<_>>(),
             false => paths.iter().map(one).collect(),
         };
-        join::join(tables?, name_files)
+        join::join(tables?, name_files.then_some(paths))
     }
 
     fn one(&self, path: &Path, joined: bool) -> Result<Table> {

@@ -110,9 +110,12 @@ impl Column {
     /// Lets go of the text file that a column of numbers looks up its spelling in. Call it on the columns
     /// that are kept for the output, so that the file's memory is freed with the rest of the table.
     pub fn detach(&mut self) {
-        if self.spelling.holds_file() {
-            self.spelling = Spelling::Kept(self.spelled().into_owned());
-        }
+        Self::detach_all(std::slice::from_mut(self));
+    }
+
+    /// The same for many columns, in one pass over their file.
+    pub fn detach_all(columns: &mut [Self]) {
+        Spelling::detach(columns.iter_mut().map(|column| &mut column.spelling));
     }
 
     /// Whether this is a column of numbers that are all missing.

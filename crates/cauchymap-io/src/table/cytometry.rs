@@ -32,6 +32,20 @@ pub struct Channel {
     pub gain: f64,
 }
 
+impl Channel {
+    /// The true value for a stored one.
+    pub(crate) fn linear(&self, stored: f64) -> f64 {
+        match self.decades > 0.0 {
+            true => self.offset * 10f64.powf(self.decades * stored / self.range),
+            false => stored / self.gain,
+        }
+    }
+}
+
+impl Spillover {
+    pub(crate) const KEYWORDS: [&str; 4] = ["$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER"];
+}
+
 /// How much of each dye's light each detector sees: observed = true x matrix, for a row of values.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Spillover {

@@ -55,11 +55,22 @@ impl Spelling {
         texts
     }
 
-    pub(super) fn holds_file(&self) -> bool {
-        match self {
-            Self::InFile(..) => true,
-            Self::Stretches(stretches) => stretches.iter().any(|(_, spelling)| spelling.holds_file()),
-            _ => false,
+    /// Copies from their files whatever these spellings hold there.
+    pub(super) fn detach<'a>(spellings: impl Iterator<Item = &'a mut Self>) {
+        let (mut waiting, mut in_files) = (Vec::from_iter(spellings), Vec::new());
+        while let Some(spelling) = waiting.pop() {
+            match spelling {
+                Self::InFile(document, field) => in_files.push((Arc::clone(document), *field, spelling)),
+                Self::Stretches(stretches) => {
+                    waiting.extend(stretches.iter_mut().map(|stretch| &mut stretch.1))
+                }
+                _ => {}
+            }
+        }
+        in_files.sort_by_key(|(document, field, _)| (Arc::as_ptr(document), *field));
+        for of_file in in_files.chunk_by_mut(|a, b| Arc::ptr_eq(&a.0, &b.0) && a.1 < b.1) {
+            let texts = of_file[0].0.columns(&of_file.iter().map(|held| held.1).collect::<Vec<_>>());
+            of_file.iter_mut().zip(texts).for_each(|(held, texts)| *held.2 = Self::Kept(texts));
         }
     }
 

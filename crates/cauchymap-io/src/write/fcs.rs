@@ -5,9 +5,8 @@ use std::io::{self, Write};
 
 use crate::error::{Result, bail, ensure};
 use crate::read::{ReadOptions, read};
-use crate::table::{Acquisition, Cells, Floats, Origin, Source};
+use crate::table::{Acquisition, Cells, Floats, Origin, Source, Spillover};
 
-const SPILLOVER_KEYS: [&str; 4] = ["$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER"];
 const HEADER_SIZE: usize = 58;
 const DELIMITER: char = '|';
 
@@ -43,7 +42,7 @@ impl Events {
             rows: table.rows,
         };
         if acquisitions.iter().any(|other| other.spillover != first.spillover) {
-            events.keywords.retain(|key, _| !SPILLOVER_KEYS.contains(&key.as_str()));
+            events.keywords.retain(|key, _| !Spillover::KEYWORDS.contains(&key.as_str()));
             notes.push("the inputs' spillover matrices differ, so the FCS output has none".into());
         }
         // The first input's channels come first, in its order.
@@ -146,12 +145,7 @@ fn linear(values: Floats, name: &str, acquisitions: &[Acquisition], sources: &[S
     }
     let mut scaled = Floats::with_room(values.len())?;
     for (channel, source) in channels.iter().zip(sources) {
-        let true_value = |stored: f64| match channel {
-            Some(channel) if channel.decades > 0.0 => {
-                channel.offset * 10f64.powf(channel.decades * stored / channel.range)
-            }
-            _ => stored / channel.map_or(1.0, |channel| channel.gain),
-        };
+        let true_value = |stored: f64| channel.map_or(stored, |channel| channel.linear(stored));
         scaled.extend_single(source.rows.clone().map(|row| (gain * true_value(values.get(row))) as f32))?;
     }
     Ok(scaled)

@@ -97,7 +97,7 @@ impl<'a> Output<'a> {
         for column in self.annotations {
             let mut name = column.name.clone();
             let others =
-                |name: &str| self.annotations.iter().any(|other| other.name == name && name != column.name);
+                |name: &str| name != column.name && self.annotations.iter().any(|other| other.name == name);
             while self.results.iter().any(|result| result.name == name) || others(&name) {
                 name.push_str("_input");
             }
@@ -112,6 +112,10 @@ fn lossless_numbers(column: &Column) -> Option<&Floats> {
     let values = column.numbers().filter(|_| !column.zero_padded)?;
     let (Spelling::Single | Spelling::Double | Spelling::Decimals(_)) = column.spelling else {
         let is_kept = |(text, value): (&str, f64)| match text.parse::<f64>() {
+            // Codes such as 008.45, and telephone numbers.
+            Ok(_) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', _, _, _, _, _, _, _, ..]) => {
+                false
+            }
             Ok(_) => text.len() < 16 || text.contains(['.', 'e', 'E']),
             Err(_) => crate::is_missing(text) || !(value.is_nan() || text.starts_with(['<', '>', '≤', '≥'])),
         };

@@ -6,7 +6,8 @@ mod schedule;
 
 use std::sync::Arc;
 
-pub use schedule::{Classic, Schedule};
+pub(crate) use schedule::Classic;
+pub use schedule::Schedule;
 
 use crate::affinity::Affinities;
 use crate::error::{Error, Result, ensure};

@@ -39,14 +39,13 @@ pub struct Schedule {
     /// The factor afterwards.
     pub exaggeration: f64,
     /// The settings of plain gradient descent; `None` for the fast schedule.
-    pub classic: Option<Classic>,
+    pub(crate) classic: Option<Classic>,
 }
 
 /// Gradient descent with momentum and gains, as in scikit-learn. The fields are those of
 /// [`Options`](crate::Options).
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Classic {
+pub(crate) struct Classic {
     /// The factor on the gradient, with the gradient's own factor 4 included.
     pub learning_rate: f64,
     /// The momentum in the early steps.

@@ -162,7 +162,8 @@ impl Field {
             density: (weight > 0.0).then(|| Density::new(affinities, weight, job)).transpose()?,
             masses,
             dims: plan.dims,
-            coarseness: (plan.angle as f32 / 0.5).clamp(0.25, 1.25),
+            // From a quarter at angle 0, through 1 at the usual 0.5, to 1.25.
+            coarseness: (0.25 + 1.5 * plan.angle).min(0.75 + 0.5 * plan.angle) as f32,
             self_information: conditional_information.unwrap_or(joint_information) / affinities.rows() as f64,
         })
     }

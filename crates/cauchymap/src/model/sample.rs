@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
 use crate::graph::stretches;
 use crate::matrix::Matrix;
 use crate::metric::Metric;
@@ -63,9 +63,7 @@ pub struct Stray {
 impl Sample {
     /// A sample of `size` rows out of `total`, or of all of them if they are no more.
     pub fn new(total: u64, size: usize, seed: u64) -> Result<Self> {
-        if size < 2 {
-            return Err(Error::Option { name: "sample", problem: format!("is {size}; give 2 rows or more") });
-        }
+        crate::plan::require("sample", size, size >= 2, "give 2 rows or more")?;
         ensure!(total > 0, "the input has no rows; give a row for each thing to map");
         Ok(Self { total, size: total.min(size as u64), seed })
     }

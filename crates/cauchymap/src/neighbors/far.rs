@@ -1,14 +1,16 @@
 //! The neighbours of a thinned perplexity: each row's nearest rows within its own group.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::Index;
 use crate::error::Result;
 use crate::graph::{Graph, inverse};
 use crate::matrix::Matrix;
-use crate::plan::Scale;
+use crate::plan::{Plan, Scale};
 use crate::rows::Frame;
-use crate::runner::Job;
+use crate::runner::{Job, Runner, Stage};
 use crate::sampling::bits;
 
 #[derive(Debug, Clone)]
@@ -19,7 +21,30 @@ pub(crate) struct Far {
 }
 
 impl Far {
-    pub fn search(
+    /// Brings `known` to the plan's thinned scales, as a `part` of the stage's progress.
+    pub fn complete(
+        known: &mut Vec<Self>,
+        features: &Matrix,
+        order: &[u32],
+        plan: &Plan,
+        part: Range<f64>,
+        runner: &mut Runner,
+    ) -> Result<()> {
+        known.retain(|far| plan.scales.contains(&far.scale));
+        let share = (part.end - part.start) / plan.far_scales().count() as f64;
+        for (done, scale) in (0..).map(f64::from).zip(plan.far_scales()) {
+            if known.iter().all(|far| far.scale != scale) {
+                let from = part.start + done * share;
+                known.push(runner.run_part(Stage::Neighbors, from..from + share, |job| {
+                    let frame = Frame::fit(features, plan.metric.unwrap_or_default());
+                    Self::search((features, &frame), order, scale, plan.recall, job)
+                })?);
+            }
+        }
+        Ok(())
+    }
+
+    fn search(
         (matrix, frame): (&Matrix, &Frame),
         order: &[u32],
         scale: Scale,

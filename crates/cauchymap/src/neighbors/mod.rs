@@ -65,6 +65,7 @@ impl Neighbors {
         };
         let mut found = runner.run_part(Stage::Neighbors, 0.0..near_share, |job| match input {
             Input::Features(matrix) => {
+                plan.check_reduced(matrix)?;
                 let index = Index::build(matrix, plan.metric.unwrap_or_default(), count, job)?;
                 let (graph, recall) = index.own_neighbors(plan.recall, job)?;
                 Ok(Self {
@@ -89,15 +90,7 @@ impl Neighbors {
             }
         })?;
         if let Input::Features(matrix) = input {
-            for (done, scale) in (1..).zip(plan.far_scales()) {
-                if found.far(scale).is_none() {
-                    let part = f64::from(done) * near_share..f64::from(done + 1) * near_share;
-                    found.far.push(runner.run_part(Stage::Neighbors, part, |job| {
-                        let frame = Frame::fit(matrix, plan.metric.unwrap_or_default());
-                        Far::search((matrix, &frame), &found.order, scale, plan.recall, job)
-                    })?);
-                }
-            }
+            Far::complete(&mut found.far, matrix, &found.order, plan, near_share..1.0, runner)?;
         }
         Ok(found)
     }

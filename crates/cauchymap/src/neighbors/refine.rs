@@ -3,16 +3,15 @@
 use rayon::prelude::*;
 
 use super::far::Far;
-use super::route::{Candidates, Width};
+use super::route::Width;
 use super::search::{Search, Truth};
 use super::{Index, Neighbors, mutual};
 use crate::affinity::Affinities;
 use crate::error::{Error, Result, ensure};
-use crate::graph::{Graph, inverse, rearranged, stretches};
+use crate::graph::{Graph, inverse, rearranged};
 use crate::matrix::Matrix;
 use crate::memory;
 use crate::plan::{Input, Plan};
-use crate::rows::Frame;
 use crate::runner::{Job, Runner, Stage};
 
 /// A rough search scans a row's own cell and the few with the closest centres.
@@ -56,6 +55,7 @@ impl Refinement {
     /// Finds rough neighbours for every row, or exact ones if those are as cheap.
     pub fn begin(features: &Matrix, plan: &Plan, runner: &mut Runner) -> Result<Self> {
         plan.check_rows(features.rows())?;
+        plan.check_reduced(features)?;
         let mut refinement = runner.run(Stage::Neighbors, |job| {
             let index = Index::build(features, plan.metric.unwrap_or_default(), plan.neighbors, job)?;
             let (places, precision) = (inverse(&index.order), vec![Precision::Rough; plan.rows]);
@@ -173,17 +173,8 @@ impl Refinement {
         ensure!(rows.iter().all(|&row| (row as usize) < all), "there are {all} rows; name rows below {all}");
         let mut places: Vec<u32> = rows.iter().map(|&row| self.places[row as usize]).collect();
         places.retain(|&at| self.precision[at as usize] != Precision::Exact);
-        let mut lists = Graph::with_lengths(places.iter().map(|_| self.count));
-        runner.run(Stage::Neighbors, |job| {
-            searching(&self.index, self.count, job, |search| {
-                let everything = Candidates::all(search.cells);
-                let blocks = lists.blocks(stretches(places.len(), 64));
-                blocks.into_par_iter().with_max_len(1).try_for_each(|block| {
-                    let rounds = everything.route_everywhere(block.rows.len());
-                    let scan = search.scan(&places[block.rows], true);
-                    scan.run(&everything.cells, rounds, &mut Vec::new(), (block.ends, block.values), job)
-                })
-            })
+        let lists = runner.run(Stage::Neighbors, |job| {
+            searching(&self.index, self.count, job, |search| search.exactly(&places, job))
         })?;
         self.keep_exact(&places, &lists);
         Ok(())
@@ -218,15 +209,7 @@ impl Refinement {
             plan.scales.iter_mut().for_each(|scale| scale.perplexity = scale.perplexity.min(longest));
             plan.perplexity = plan.perplexity.map(|perplexity| perplexity.min(longest));
         }
-        self.far.retain(|far| plan.scales.contains(&far.scale));
-        for scale in plan.far_scales() {
-            if self.far.iter().all(|far| far.scale != scale) {
-                self.far.push(runner.run(Stage::Neighbors, |job| {
-                    let frame = Frame::fit(features, plan.metric.unwrap_or_default());
-                    Far::search((features, &frame), &self.index.order, scale, plan.recall, job)
-                })?);
-            }
-        }
+        Far::complete(&mut self.far, features, &self.index.order, &plan, 0.0..1.0, runner)?;
         Affinities::calibrate(Neighbors { far: self.far.clone(), ..neighbors }, &plan, runner)
     }
 

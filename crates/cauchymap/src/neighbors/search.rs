@@ -94,18 +94,24 @@ impl Search<'_> {
             return Ok(None);
         }
         let sampled = sample(rows, (rows / 256).clamp(192, 512).next_multiple_of(64), 7);
-        let mut graph = Graph::with_lengths(sampled.iter().map(|_| self.count));
-        let everything = Candidates::all(self.cells);
-        graph.blocks(stretches(sampled.len(), 32)).into_par_iter().with_max_len(1).try_for_each(|block| {
-            let rounds = everything.route_everywhere(block.rows.len());
-            let scan = self.scan(&sampled[block.rows], true);
-            scan.run(&everything.cells, rounds, &mut Vec::new(), (block.ends, block.values), job)
-        })?;
+        let graph = self.exactly(&sampled, job)?;
         let needs = Needs::measure(self.cells, self.guide, &sampled, &graph, job)?;
         Ok(Some(Truth { rows: sampled, graph, needs }))
     }
 
-    pub fn scan<'a>(&'a self, queries: &'a [u32], own_rows: bool) -> Scan<'a> {
+    /// The true neighbours of some of the index's rows.
+    pub fn exactly(&self, rows: &[u32], job: &Job) -> Result<Graph> {
+        let mut graph = Graph::with_lengths(rows.iter().map(|_| self.count));
+        let everything = Candidates::all(self.cells);
+        graph.blocks(stretches(rows.len(), 32)).into_par_iter().with_max_len(1).try_for_each(|block| {
+            let rounds = everything.route_everywhere(block.rows.len());
+            let scan = self.scan(&rows[block.rows], true);
+            scan.run(&everything.cells, rounds, &mut Vec::new(), (block.ends, block.values), job)
+        })?;
+        Ok(graph)
+    }
+
+    fn scan<'a>(&'a self, queries: &'a [u32], own_rows: bool) -> Scan<'a> {
         Scan { space: self.space, cells: self.cells, queries, own_rows, count: self.count }
     }
 

@@ -3,6 +3,7 @@
 mod input;
 mod scales;
 mod steps;
+mod unused;
 
 use std::fmt;
 
@@ -73,6 +74,11 @@ pub(crate) fn require(
     if valid { Ok(()) } else { Err(Error::Option { name, problem: format!("is {value}; {remedy}") }) }
 }
 
+/// Refuses the first of some settings that is given.
+fn refuse(settings: &[(&'static str, bool)], remedy: &str) -> Result<()> {
+    settings.iter().try_for_each(|&(name, given)| require(name, "set", !given, remedy))
+}
+
 impl Options {
     /// Checks the options against the input and fills in what was left open. A job that cannot fit in
     /// memory is refused here, before any work.
@@ -134,6 +140,7 @@ impl Options {
             memory: 0,
             notes,
         };
+        plan.notes.extend(unused::note(self, &plan));
         plan.memory = memory::estimate(&plan, input);
         plan.check_memory(self.max_memory.unwrap_or_else(memory::limit))?;
         Ok(plan)
@@ -161,12 +168,9 @@ impl Options {
             ("intrinsic", self.intrinsic),
             ("preset", self.preset != Preset::Local),
         ];
-        let refuse = |remedy: &str| {
-            needs_distances.iter().try_for_each(|&(name, given)| require(name, "set", !given, remedy))
-        };
         match input {
             Input::Features(_) if self.algorithm == Algorithm::Pca => {
-                refuse("leave it out, as pca has no affinities")
+                refuse(&needs_distances, "leave it out, as pca has no affinities")
             }
             _ if self.algorithm == Algorithm::Pca => require(
                 "algorithm",
@@ -174,9 +178,10 @@ impl Options {
                 false,
                 "give features, as pca cannot work from distances or affinities",
             ),
-            Input::Affinities(given) if given.perplexity().is_none() => {
-                refuse("give features or distances, as supplied affinities are used as they are")
-            }
+            Input::Affinities(given) if given.perplexity().is_none() => refuse(
+                &needs_distances,
+                "give features or distances, as supplied affinities are used as they are",
+            ),
             Input::Affinities(given) if given.mean == Mean::Geometric && self.algorithm == Algorithm::Sne => {
                 require(
                     "algorithm",
@@ -239,6 +244,15 @@ impl Plan {
     /// The edges that the thinned scales add to each row.
     pub(crate) fn far_edges(&self) -> usize {
         self.far_scales().map(|scale| scale.neighbors(self.rows)).sum()
+    }
+
+    /// Features are searched only after the plan's reduction.
+    pub(crate) fn check_reduced(&self, features: &Matrix) -> Result<()> {
+        ensure!(
+            self.pca.is_none_or(|components| features.columns() <= components),
+            "the plan has `pca`, and these features are not reduced; give the rows from `reduce`"
+        );
+        Ok(())
     }
 
     pub(crate) fn check_rows(&self, rows: usize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The schedule that the options ask for.
 
-use super::require;
+use super::{refuse, require};
 use crate::descent::{Classic, Schedule};
 use crate::error::Result;
 use crate::options::{Options, Regime};
@@ -16,9 +16,6 @@ pub(super) fn resolve(options: &Options, rows: usize) -> Result<Schedule> {
     require("min_grad_norm", options.min_grad_norm, options.min_grad_norm >= 0.0, "give 0 or more")?;
     let usual = if options.learning_rate.is_some() { Regime::Classic } else { Regime::Fast };
     let regime = options.schedule.unwrap_or(usual);
-    let refuse = |settings: &[(&'static str, bool)], remedy: &str| {
-        settings.iter().try_for_each(|&(name, given)| require(name, "set", !given, remedy))
-    };
     if regime != Regime::Classic {
         let classic_only = [
             ("learning_rate", options.learning_rate.is_some()),
@@ -29,23 +26,27 @@ pub(super) fn resolve(options: &Options, rows: usize) -> Result<Schedule> {
         let remedy = if options.schedule.is_some() { "choose that one" } else { "give a learning_rate too" };
         refuse(&classic_only, &format!("it belongs to the classic schedule, so {remedy}"))?;
     }
-    match regime {
-        Regime::Fast => Ok(Schedule::fast(rows, options)),
-        Regime::Classic => classic(options, rows),
+    let late_only =
+        [("exaggeration", options.exaggeration != 1.0), ("density_weight", options.density_weight > 0.0)];
+    let schedule = match regime {
+        Regime::Fast => Schedule::fast(rows, options),
+        Regime::Classic => classic(options, rows)?,
         Regime::Spectral => {
             let fixed = [
                 ("early_exaggeration", options.early_exaggeration != Options::default().early_exaggeration),
-                ("exaggeration", options.exaggeration != 1.0),
                 ("early_steps", options.early_steps.is_some()),
-                ("density_weight", options.density_weight > 0.0),
             ];
             refuse(
-                &fixed,
+                &[fixed, late_only].concat(),
                 "leave it out, as the spectral schedule is one phase with an exaggeration of its own",
             )?;
-            Ok(spectral(options, rows))
+            spectral(options, rows)
         }
+    };
+    if schedule.steps > 0 && schedule.early_steps == schedule.steps {
+        refuse(&late_only, "it acts after the early steps, so take more steps or fewer early ones")?;
     }
+    Ok(schedule)
 }
 
 fn classic(options: &Options, rows: usize) -> Result<Schedule> {
@@ -58,6 +59,8 @@ fn classic(options: &Options, rows: usize) -> Result<Schedule> {
         require(name, value, (0.0..1.0).contains(&value), "give at least 0 and less than 1")?;
     }
     let steps = options.max_iter.unwrap_or(CLASSIC_STEPS);
+    // den-SNE's term comes last, and raises the KL.
+    let may_stop = options.density_weight == 0.0;
     Ok(Schedule {
         regime: Regime::Classic,
         steps,
@@ -69,8 +72,8 @@ fn classic(options: &Options, rows: usize) -> Result<Schedule> {
             early_momentum,
             momentum,
             gains: options.gains.unwrap_or(true),
-            n_iter_without_progress: options.n_iter_without_progress,
-            min_grad_norm: options.min_grad_norm,
+            n_iter_without_progress: if may_stop { options.n_iter_without_progress } else { steps },
+            min_grad_norm: if may_stop { options.min_grad_norm } else { 0.0 },
         }),
     })
 }

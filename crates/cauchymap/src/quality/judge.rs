@@ -229,7 +229,7 @@ impl<'a> Judge<'a> {
                 beside.exactly(ruler, &probes(rows, effort.probes))?
             }
             (_, Some(found)) => {
-                beside.from_graph(&found, &probes(rows, effort.probes), sample(rows, effort.targets, 22))?
+                beside.by_graph(&found, &probes(rows, effort.probes), sample(rows, effort.targets, 22))?
             }
             // With no neighbours known, each probe costs a pass over all rows.
             (Some(ruler), None) => {

@@ -95,7 +95,7 @@ impl Comparison<'_> {
     }
 
     /// Takes each probe's neighbours from a graph, and the ranks of its intruders from a sample of targets.
-    pub fn from_graph(&self, found: &Found, probes: &[u32], targets: Vec<u32>) -> Result<Vec<Probe>> {
+    pub fn by_graph(&self, found: &Found, probes: &[u32], targets: Vec<u32>) -> Result<Vec<Probe>> {
         let by_list = |row: u32, list: &List, shown: &[u32]| {
             Ok(Probe {
                 recall: self.recall(row, list, shown)?,

@@ -40,11 +40,12 @@ pub fn traits(features: &Matrix, rows: &[u32], count: usize) -> Vec<Trait> {
         at + passed as u32
     });
     let (inside, outside) = (moments(features, inside.collect()), moments(features, outside.collect()));
-    let compare = |(column, ((inside, own), (outside, other))): (usize, ((f64, f64), (f64, f64)))| {
+    let compare = |column: usize| {
+        let ((inside, own), (outside, other)) = (inside[column], outside[column]);
         let effect = ((inside - outside) / own.midpoint(other).sqrt()).clamp(-LARGEST_EFFECT, LARGEST_EFFECT);
         (effect.abs() > 0.0).then_some(Trait { column, effect, inside, outside })
     };
-    let mut traits: Vec<Trait> = inside.into_iter().zip(outside).enumerate().filter_map(compare).collect();
+    let mut traits: Vec<Trait> = (0..features.columns()).filter_map(compare).collect();
     traits.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
     traits.truncate(count);
     traits

@@ -88,7 +88,9 @@ fn dates(array: &dyn Array) -> Option<Vec<String>> {
             _ if array.is_null(at) => return None,
             DataType::Date32 | DataType::Date64 => array.value_as_date(at)?.to_string(),
             DataType::Timestamp(_, Some(_)) => format!("{}Z", array.value_as_datetime(at)?),
-            DataType::Timestamp(..) => array.value_as_datetime(at)?.to_string().replace(" 00:00:00", ""),
+            DataType::Timestamp(..) => {
+                array.value_as_datetime(at)?.to_string().trim_end_matches(" 00:00:00").to_owned()
+            }
             _ => array.value_as_time(at)?.to_string(),
         })
     }

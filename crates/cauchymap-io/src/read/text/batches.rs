@@ -5,7 +5,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use encoding_rs::{Decoder, Encoding, UTF_8};
+use encoding_rs::Decoder;
 use rayon::prelude::*;
 
 use super::fields::{self, Document};
@@ -14,7 +14,7 @@ use super::layout::{Body, Layout, repeats_note};
 use super::{Dialect, Shape, note_remarks, scan};
 use crate::error::Result;
 use crate::read::ReadOptions;
-use crate::read::input::{GUESSED_FROM, Input, guess_encoding, stream_error};
+use crate::read::input::{GUESSED_FROM, Input, encoding_of, stream_error};
 use crate::table::{Cells, Column, Source, Table};
 
 /// The last piece has at least this many rows, among which footnotes and totals are looked for.
@@ -23,22 +23,19 @@ const LAST_ROWS: usize = 64;
 /// A text cut between its rows into pieces of about `size` bytes.
 struct Pieces {
     reader: Box<dyn Read + Send>,
-    decoder: Decoder,
+    /// None while all has been ASCII.
+    decoder: Option<Decoder>,
     size: usize,
     /// What has been read and not given, and the lines above it.
     text: String,
     lines_above: u32,
     ended: bool,
-    /// Whether the text is taken to be UTF-8 until it proves otherwise; and then the library's guess.
-    on_trial: bool,
-    guess: Option<&'static Encoding>,
 }
 
 impl Pieces {
-    fn new(input: Input, encoding: Option<&'static Encoding>, size: usize) -> Self {
-        let (reader, decoder) = (Box::new(input.into_reader()), encoding.unwrap_or(UTF_8).new_decoder());
-        let (text, lines_above, ended, guess) = Default::default();
-        Self { reader, decoder, size, text, lines_above, ended, on_trial: encoding.is_none(), guess }
+    fn new(input: Input, size: usize) -> Self {
+        let (decoder, text, lines_above, ended) = Default::default();
+        Self { reader: Box::new(input.into_reader()), decoder, size, text, lines_above, ended }
     }
 
     fn fill(&mut self, length: usize) -> Result<()> {
@@ -48,11 +45,16 @@ impl Pieces {
             bytes.clear();
             let block = self.size.min(GUESSED_FROM) as u64;
             self.ended = (&mut self.reader).take(block).read_to_end(&mut bytes).map_err(stream_error)? == 0;
-            self.text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
-            let (.., malformed) = self.decoder.decode_to_string(&bytes, &mut self.text, self.ended);
-            if malformed && self.on_trial {
+            if self.decoder.is_none() && !bytes.is_ascii() {
                 (&mut self.reader).take(GUESSED_FROM as u64).read_to_end(&mut bytes).map_err(stream_error)?;
-                (self.guess, self.ended) = (Some(guess_encoding(&bytes)), true);
+                self.decoder = Some(encoding_of(&bytes).new_decoder());
+            }
+            match &mut self.decoder {
+                None => self.text.push_str(&String::from_utf8_lossy(&bytes)),
+                Some(decoder) => {
+                    self.text.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+                    let _ = decoder.decode_to_string(&bytes, &mut self.text, self.ended);
+                }
             }
         }
         Ok(())
@@ -86,7 +88,6 @@ impl Pieces {
 
 /// How a text is laid out, and what each of its columns holds from top to bottom.
 pub(in crate::read) struct Survey {
-    encoding: Option<&'static Encoding>,
     size: usize,
     dialect: Dialect,
     layout: Layout,
@@ -98,17 +99,12 @@ pub(in crate::read) struct Survey {
 }
 
 impl Survey {
-    /// Reads the text through; and again if it turns out to have another encoding, or words where its start
-    /// has only numbers.
+    /// Reads the text through; and again if it turns out to have words where its start has only numbers.
     pub fn new(open: impl Fn() -> Result<Input>, size: usize, options: &ReadOptions) -> Result<Self> {
-        let (mut encoding, mut wordy) = (None, Vec::new());
+        let mut wordy = Vec::new();
         loop {
-            let mut pieces = Pieces::new(open()?, encoding, size);
-            let outcome = Self::attempt(&mut pieces, &mut wordy, options);
-            if pieces.guess.is_some() {
-                (encoding, wordy) = (pieces.guess, Vec::new());
-            } else if let Some(survey) = outcome? {
-                return Ok(Self { encoding, ..survey });
+            if let Some(survey) = Self::attempt(&mut Pieces::new(open()?, size), &mut wordy, options)? {
+                return Ok(survey);
             }
         }
     }
@@ -165,16 +161,7 @@ impl Survey {
                 |((tally, bare), &wordy)| if wordy { tally.numbers(layout.decimal_mark) } else { Some(bare) },
             )
             .collect();
-        Ok(is_sound.then_some(Self {
-            encoding: None,
-            size: pieces.size,
-            dialect,
-            layout,
-            body,
-            tallies,
-            seen,
-            rows,
-        }))
+        Ok(is_sound.then_some(Self { size: pieces.size, dialect, layout, body, tallies, seen, rows }))
     }
 
     /// The text's rows as tables of the same columns, each with the notes on the whole.
@@ -183,7 +170,7 @@ impl Survey {
         input: Input,
         options: ReadOptions,
     ) -> impl Iterator<Item = Result<Table>> {
-        let mut pieces = Pieces::new(input, Some(self.encoding.unwrap_or(UTF_8)), self.size);
+        let mut pieces = Pieces::new(input, self.size);
         let mut next = move || {
             while let Some((mut document, ends)) = pieces.next(&self.dialect)? {
                 self.body.keep_data(&mut document, ends, &mut Vec::new());

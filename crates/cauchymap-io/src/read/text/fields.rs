@@ -52,12 +52,29 @@ impl Document {
         self.fields(row).all(|field| field.is_empty())
     }
 
+    /// Some fields of every row, which must rise. Each row is split once.
+    pub(crate) fn columns(&self, fields: &[usize]) -> Vec<Texts> {
+        let of_rows = |rows: &[Row]| {
+            let mut columns = vec![Texts::default(); fields.len()];
+            for &row in rows {
+                let (mut rest, mut next) = (self.fields(row), 0);
+                for (column, &field) in columns.iter_mut().zip(fields) {
+                    column.push(&rest.nth(field - next).unwrap_or_default());
+                    next = field + 1;
+                }
+            }
+            columns
+        };
+        let parts: Vec<Vec<Texts>> = self.rows.par_chunks(1024).map(of_rows).collect();
+        (0..fields.len())
+            .into_par_iter()
+            .map(|at| parts.iter().flat_map(|part| part[at].iter()).collect())
+            .collect()
+    }
+
     /// One field of every row.
     pub(crate) fn column(&self, field: usize) -> Texts {
-        let of_rows =
-            |rows: &[Row]| rows.iter().map(|&row| self.fields(row).nth(field).unwrap_or_default()).collect();
-        let parts: Vec<Texts> = self.rows.par_chunks(1024).map(of_rows).collect();
-        parts.iter().flat_map(Texts::iter).collect()
+        self.columns(&[field]).remove(0)
     }
 
     /// A copy of some rows.

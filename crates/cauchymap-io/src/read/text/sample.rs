@@ -139,11 +139,11 @@ impl<'a> Sample<'a> {
         Ok(Self { width, reach, columns, filled: filled[filled.len() / 2], rows })
     }
 
-    /// The same sample, which no longer needs its document.
+    /// The sample without its document, with only the first cell of each row.
     pub fn into_owned(self) -> Sample<'static> {
         let owned = |row: Cut| Cut {
-            cells: row.cells.into_iter().map(|cell| cell.into_owned().into()).collect(),
-            kinds: row.kinds,
+            cells: row.cells.iter().take(1).map(|cell| cell.to_string().into()).collect(),
+            kinds: Vec::new(),
             filled: row.filled,
         };
         let Self { rows, width, reach, columns, filled } = self;
