@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from cauchymap._colors import spelled
 from cauchymap._arrays import Packed, conversion, pack
+from cauchymap._colors import spelled
 from cauchymap._labels import is_missing
 
 READING = ("transpose", "sheet", "matrix", "annotations", "separator", "decimal", "header_rows", "skip_lines")

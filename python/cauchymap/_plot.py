@@ -137,7 +137,7 @@ def plot(
     annotations : dict or data frame
         More columns, for `color`, `names` and the page.
     data, metric
-        The map's input, from which the page gets neighbours, trust and islands. An estimator's metric is used.
+        The map's input, for the page's neighbours, trust and islands. An estimator's metric is used.
     features : bool
         Put the values of `data` in the page.
     interactive : bool
@@ -212,7 +212,11 @@ def _maps_in(y: Any, known: dict[str, Any]) -> dict[str, Any]:
 def _comparison(metric: str | None, maps: Iterable[Any]) -> dict[str, Any]:
     """How `score` is to compare rows: as it is told, or else as a fitted estimator did."""
     for one in maps:
-        if metric is None and hasattr(one, "embedding_") and getattr(one, "metric", "euclidean") != "euclidean":
+        if (
+            metric is None
+            and hasattr(one, "embedding_")
+            and getattr(one, "metric", "euclidean") != "euclidean"
+        ):
             return {"metric": one.metric, "metric_params": getattr(one, "metric_params", None)}
     return {"metric": metric}
 

@@ -46,6 +46,8 @@ class Island:
         Its commonest label.
     source : object or None
         The source that nearly all of its rows come from, where chance would not explain that.
+    name : str
+        A few words to call it by: its strongest features, or that it is not set apart.
     summary : str
         All of this in a sentence.
     """
@@ -56,6 +58,7 @@ class Island:
     features: list[Feature]
     label: Any
     source: Any
+    name: str
     summary: str
 
     def __repr__(self) -> str:
@@ -251,5 +254,6 @@ def _island(
         features=[Feature(*feature) for feature in items["features"]],
         label=None if items["label"] is None else classes[items["label"]],
         source=None if items["source"] is None else batches[items["source"]],
+        name=items["name"],
         summary=items["summary"],
     )

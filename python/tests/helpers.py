@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import sysconfig
 import textwrap
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 ROOT = Path(__file__).parents[2]
+SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
 def blobs(rows=300, columns=10, clusters=3, seed=0):
@@ -38,3 +40,12 @@ def run_python(code, *args, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def run_command(line, status=0, **options):
+    """The installed command, run to its end with that status."""
+    done = subprocess.run(
+        [SCRIPTS / "cauchymap", *line.split()], capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == status, done.stderr
+    return done

@@ -210,3 +210,10 @@ def test_the_global_preset_keeps_more_of_the_layout():
     maps = (TSNE(preset=preset).fit_transform(x) for preset in ("local", "global"))
     local, wide = (stats.spearmanr(pdist(x[:500]), pdist(y[:500])).statistic for y in maps)
     assert wide > local + 0.05
+
+
+def test_a_setting_with_no_effect_is_named_or_refused():
+    x = blobs(60)[0]
+    assert "no use for angle" in " ".join(TSNE(method="exact", angle=0.2).fit(x).notes_)
+    with pytest.raises(ValueError, match="acts after the early steps"):
+        TSNE(learning_rate=100, max_iter=100, early_steps=100, density_weight=0.1).fit(x)

@@ -2,15 +2,13 @@
 
 import datetime
 import pickle
-import subprocess
-import sysconfig
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import ROOT, accuracy, blobs, run_python
+from helpers import ROOT, accuracy, blobs, run_command, run_python
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -28,10 +26,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def command(line, status=0):
-    script = Path(sysconfig.get_path("scripts")) / "cauchymap"
-    done = subprocess.run([script, *line.split()], capture_output=True, text=True, timeout=300)
-    assert done.returncode == status, done.stderr
-    return done.stdout
+    return run_command(line, status).stdout
 
 
 @pytest.fixture
@@ -237,3 +232,34 @@ def test_the_script_maps_the_digits_and_reports_its_status():
 
 def test_the_script_imports_no_numpy():
     assert run_python("import sys, cauchymap.__main__; print('numpy' in sys.modules)") == "False\n"
+
+
+def test_logarithms_are_not_placed_on_a_map_of_raw_counts():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(0.7, (120, 150))).add_prefix("gene")
+    model = TSNE().fit(prepare(counts, recipe="counts"))
+    assert_array_equal(model.transform(counts), model.embedding_)
+    with pytest.raises(ValueError, match="fitted on raw counts, and these rows hold logarithms"):
+        model.transform(np.log1p(counts))
+
+
+def test_counters_that_merely_overlap_do_not_match_annotations():
+    pd.DataFrame(X).add_prefix("x").rename_axis("row").to_csv("rows.csv")
+    pd.DataFrame({"number": range(1, 201), "kind": KINDS}).to_csv("kinds.csv", index=False)
+    assert list(prepare("rows.csv", annotations="kinds.csv").annotations["kind"]) == list(KINDS)
+
+
+def test_codes_that_look_like_numbers_stay_as_they_are_spelled():
+    codes = {"diagnosis": ["008.45", "250.01"] * 100, "phone": ["+4912345678", "+3312345678"] * 100}
+    pd.DataFrame(X).add_prefix("x").assign(**codes).to_csv("rows.csv", index=False)
+    command("embed rows.csv --features x* -o map.parquet")
+    assert pd.read_parquet("map.parquet")[list(codes)].to_dict("list") == codes
+
+
+def test_island_names_are_text_in_each_table(birds):
+    command("embed birds.csv --island-columns -o map.csv -o map.parquet -o map.xlsx -o map.npy")
+    tables = [pd.read_csv("map.csv"), pd.read_parquet("map.parquet"), pd.read_excel("map.xlsx")]
+    names = [list(table["island_name"].fillna("")) for table in tables]
+    assert names[0] == names[1] == names[2]
+    assert [row for row, name in enumerate(names[0]) if not name] == [5, 6, 199]
+    assert len(set(names[0])) == 4
+    assert np.load("map.npy").shape == (200, 2)

@@ -9,6 +9,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import run_command
 from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import NearestNeighbors
@@ -102,3 +103,17 @@ def test_a_notebook_gets_one_sandboxed_frame_that_holds_the_page():
     ((tag, attributes),) = tags
     assert (tag, attributes["sandbox"]) == ("iframe", "allow-scripts allow-downloads")
     assert attributes["srcdoc"] == shown.html()
+
+
+def test_a_page_of_new_rows_has_every_fitted_row_once(tmp_path):
+    table = pd.DataFrame(X, columns=list("abcd")).assign(kind=np.array(list("xyz"))[KINDS])
+    table[:100].to_csv(tmp_path / "old.csv", index=False)
+    table.loc[119, list("abcd")] = np.nan
+    table[90:].to_csv(tmp_path / "new.csv", index=False)
+    run_command("embed old.csv --save map.model -o old.npy", cwd=tmp_path)
+    run_command("transform map.model new.csv -o new.npy -o new.html --batch-mb 0.01", cwd=tmp_path)
+    page = unpacked((tmp_path / "new.html").read_text("utf-8"))
+    places = np.r_[np.load(tmp_path / "new.npy"), np.load(tmp_path / "old.npy")[:90]]
+    np.testing.assert_array_equal(page["maps"][0]["coordinates"], places.ravel())
+    assert [column["name"] for column in page["columns"]] == ["novelty", "predicted_kind", "kind"]
+    assert (page["color"], page["features"]) == ("predicted_kind", None)

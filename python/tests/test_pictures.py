@@ -2,13 +2,12 @@
 
 import io
 import json
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import run_command
 from PIL import Image
 from scipy.spatial.distance import pdist
 
@@ -39,9 +38,7 @@ def command(tmp_path, monkeypatch):
     table.to_csv("in.csv", index=False)
 
     def run(arguments, status=0):
-        words = [sys.executable, "-m", "cauchymap", *arguments.split(), "--json"]
-        done = subprocess.run(words, capture_output=True, text=True, encoding="utf-8")
-        assert done.returncode == status, done.stderr
+        done = run_command(f"{arguments} --json", status)
         return done.stderr if status else json.loads(done.stdout)
 
     return run
@@ -191,3 +188,17 @@ def test_the_flags_choose_colours_and_names(command, tmp_path):
 def test_a_bad_request_writes_nothing(command, tmp_path, arguments, status, words):
     assert words in command(arguments, status)
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_a_sweeps_table_is_plotted_as_its_maps(command):
+    command("sweep in.csv --perplexity 5,10 -o sweep.csv")
+    assert {"perplexity5", "perplexity10", "pca"} <= set(
+        texts(plot(pd.read_csv("sweep.csv"), color="kind").svg())
+    )
+
+
+def test_trust_is_judged_by_the_estimators_metric():
+    model = TSNE(metric="cosine").fit(X)
+    drawn = plot(model, color="trust", data=X).png()
+    assert drawn == plot(model.embedding_, color="trust", data=X, metric="cosine").png()
+    assert drawn != plot(model.embedding_, color="trust", data=X).png()

@@ -1,14 +1,13 @@
 """`transform` and `embed --sample` on inputs that come in batches."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs
+from helpers import blobs, run_command
 
 from cauchymap import TSNE, load
 
@@ -22,9 +21,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def command(line, status=0, **options):
-    arguments = [sys.executable, "-m", "cauchymap", *line.split()]
-    done = subprocess.run(arguments, capture_output=True, text=True, timeout=300, **options)
-    assert done.returncode == status, done.stderr
+    done = run_command(line, status, **options)
     return done.stderr if status else done.stdout
 
 

@@ -58,7 +58,7 @@ impl Embed {
         let options = engine.options_of_one_map()?;
         self.check()?;
         let (inputs, model) = (self.request.files(), self.save.as_deref());
-        let mut outputs = Outputs::of_kinds(&Kind::ALL, &self.output, model, inputs, "tsne", running.json)?;
+        let mut outputs = Outputs::new(&Kind::ALL, &self.output, model, inputs, "tsne", running.json)?;
         let (mut account, mut runner) = Account::begin(running)?;
 
         let read_options = self.request.read_options(self.drawing.wanted());
@@ -115,7 +115,7 @@ impl Embed {
             (Kind::Html, _) => {
                 let shown = Shown { title: "", coordinates: &map.coordinates, verdict: Some(&verdict) };
                 let source = choice.page(&figure, &job, &kept, bandwidths.as_slice());
-                Ok(page::html(&source, &[shown], account)?.into_bytes())
+                Ok(page::html(|| page::build(&source, &[shown]), account)?.into_bytes())
             }
             (Kind::Gif, Some(film)) => {
                 let (figure, end) = (&*figure, &views[views.len() - 1]);
@@ -123,7 +123,7 @@ impl Embed {
             }
             _ => Ok(picture(kind, || figure.scene(&views), account)),
         };
-        outputs.write_with(&results, &prepared.table, draw, &runner, &mut account)?;
+        outputs.write((&results, plan.dims), &prepared.table, draw, &runner, &mut account)?;
         account.close(&runner)
     }
 

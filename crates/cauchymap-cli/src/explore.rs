@@ -168,7 +168,7 @@ impl Host for Desk<'_> {
             }
             _ => Ok(picture(kind, || figure.scene(&views), account)),
         };
-        save.outputs.write_with(&results, &prepared.table, draw, runner, &mut self.account)?;
+        save.outputs.write((&results, plan.dims), &prepared.table, draw, runner, &mut self.account)?;
 
         record["input"] = json!(self.of_input);
         record["quality"] = json!(verdict.as_ref().map(Verdict::json));

@@ -44,7 +44,7 @@ impl Find {
             return Err(Error::Usage("outliers need features or distances, not affinities".into()));
         }
         let mut outputs =
-            Outputs::of_kinds(&[], &self.output, None, reading.files().collect(), "outliers", running.json)?;
+            Outputs::new(&[], &self.output, None, reading.files().collect(), "outliers", running.json)?;
         let (mut account, mut runner) = Account::begin(running)?;
 
         let wishes =
@@ -77,7 +77,13 @@ impl Find {
             |name: &str, values| Column::from_numbers(name, prepared.restore_rows(values, 1, f64::NAN));
         let results =
             [column("outlier_score", &found.scores), column("intrinsic_dimension", &found.dimensions)];
-        outputs.write_with(&results, &prepared.table, |_, _| Ok(Vec::new()), &runner, &mut account)?;
+        outputs.write(
+            (&results, results.len()),
+            &prepared.table,
+            |_, _| Ok(Vec::new()),
+            &runner,
+            &mut account,
+        )?;
         account.close(&runner)
     }
 }

@@ -1,7 +1,7 @@
 //! Where the results go: checked before the work, and written after it.
 
 use std::borrow::Borrow;
-use std::cell::LazyCell;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -72,7 +72,7 @@ pub fn title(inputs: &[PathBuf], rows: usize) -> String {
 
 /// The columns `tsne1`, `tsne2` and so on.
 pub fn coordinate_columns(coordinates: &[f32], dims: usize) -> Vec<Column> {
-    axis_columns(coordinates, dims, |axis| coordinate_name(axis - 1))
+    axis_columns(coordinates, dims, |axis| format!("tsne{axis}"))
 }
 
 /// A column for each axis, named from its number, which counts from 1.
@@ -81,25 +81,10 @@ pub fn axis_columns(coordinates: &[f32], dims: usize, name: impl Fn(usize) -> St
     (0..dims).map(|at| Column::from_numbers(name(at + 1), axis(at))).collect()
 }
 
-fn coordinate_name(axis: usize) -> String {
-    format!("tsne{}", axis + 1)
-}
-
 impl Outputs {
-    /// Tables and still pictures.
-    pub fn new(
-        paths: &[PathBuf],
-        model: Option<&Path>,
-        inputs: Vec<PathBuf>,
-        suffix: &str,
-        json: bool,
-    ) -> Result<Self> {
-        Self::of_kinds(&[Kind::Png, Kind::Svg], paths, model, inputs, suffix, json)
-    }
-
     /// Tables and these other kinds. With no paths, a table and a picture named after the first input, with
     /// `suffix`.
-    pub fn of_kinds(
+    pub fn new(
         kinds: &[Kind],
         paths: &[PathBuf],
         model: Option<&Path>,
@@ -193,29 +178,11 @@ impl Outputs {
         self.taken.clone()
     }
 
-    /// Writes the tables, of `results` and the rest of the input `table`, and the pictures.
+    /// Writes the tables, of `results` and the rest of the input `table`, and then what `draw` gives, once for
+    /// each other kind that is wanted. An array's columns have no names, so it holds only the first `axes` results.
     pub fn write(
         &self,
-        results: &[Column],
-        table: &Table,
-        scene: impl FnOnce() -> Scene,
-        runner: &Runner,
-        account: &mut Account,
-    ) -> Result<()> {
-        let scene = LazyCell::new(scene);
-        self.write_with(
-            results,
-            table,
-            |kind, account| Ok(picture(kind, || &*scene, account)),
-            runner,
-            account,
-        )
-    }
-
-    /// Writes the tables, and then what `draw` gives, once for each other kind that is wanted.
-    pub fn write_with(
-        &self,
-        results: &[Column],
+        (results, axes): (&[Column], usize),
         table: &Table,
         mut draw: impl FnMut(Kind, &mut Account) -> Result<Vec<u8>>,
         runner: &Runner,
@@ -223,21 +190,10 @@ impl Outputs {
     ) -> Result<()> {
         let output =
             Output { results, annotations: &table.columns, sources: &table.sources, inputs: &self.inputs };
-        let dims = match (0..results.len())
-            .take_while(|&axis| results[axis].name == coordinate_name(axis))
-            .count()
-        {
-            // A sweep's maps, or results of another kind.
-            0 => results
-                .iter()
-                .take_while(|c| !(c.name.starts_with("island") || c.name.starts_with("trust")))
-                .count(),
-            dims => dims,
-        };
+
         let write = |path: &Path| {
-            // An array's columns have no names, so it holds the coordinates alone.
             let is_array = TableFormat::of(path) == Some(TableFormat::Npy);
-            let output = Output { results: if is_array { &results[..dims] } else { results }, ..output };
+            let output = Output { results: if is_array { &results[..axes] } else { results }, ..output };
             unless_closed(runner.install(|| write_table(path, &output)))
         };
         let (streams, files): (Vec<&Path>, Vec<&Path>) =

@@ -114,9 +114,9 @@ fn findings<'a>(verdict: &'a Verdict, names: &[String]) -> Option<Findings<'a>> 
 }
 
 /// Makes the page, and tells the user what it holds.
-pub fn html(source: &Source, maps: &[Shown], account: &mut Account) -> Result<String> {
+pub fn html(make: impl FnOnce() -> Result<Page>, account: &mut Account) -> Result<String> {
     let (contents, html) = account.during("page", || -> Result<_> {
-        let page = build(source, maps)?;
+        let page = make()?;
         Ok((page.contents(), page.html()?))
     })?;
     account.tell(format!("page: {contents}"));

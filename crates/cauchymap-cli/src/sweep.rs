@@ -53,7 +53,7 @@ impl Sweep {
         let options = engine.options()?;
         self.check(&options)?;
         let inputs = self.request.files();
-        let mut outputs = Outputs::of_kinds(&Kind::ALL, &self.output, None, inputs, "sweep", running.json)?;
+        let mut outputs = Outputs::new(&Kind::ALL, &self.output, None, inputs, "sweep", running.json)?;
         let (mut account, mut runner) = Account::begin(running)?;
 
         let table = self.request.read(self.drawing.wanted(), &runner, &mut account)?;
@@ -101,7 +101,7 @@ impl Sweep {
                             Shown { title, coordinates, verdict: Some(verdict) }
                         });
                     let source = choice.page(&figure, &job, &kept, &[]);
-                    Ok(page::html(&source, &shown.collect::<Vec<_>>(), account)?.into_bytes())
+                    Ok(page::html(|| page::build(&source, &shown.collect::<Vec<_>>()), account)?.into_bytes())
                 }
                 Kind::Gif => {
                     let figure = &*figure;
@@ -110,7 +110,7 @@ impl Sweep {
                 _ => Ok(picture(kind, || figure.scene(&views), account)),
             };
         let results = self.columns(&trials, &views, dims);
-        outputs.write_with(&results, &prepared.table, draw, &runner, &mut account)?;
+        outputs.write((&results, dims * trials.len()), &prepared.table, draw, &runner, &mut account)?;
         account.close(&runner)
     }
 

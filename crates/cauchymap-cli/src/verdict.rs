@@ -14,7 +14,7 @@ pub struct Judging {
     /// End with the full report of `cauchymap score`, which tests the islands
     #[arg(long)]
     report: bool,
-    /// Add each row's island and trust to the table; implies --report
+    /// Add each row's island, that island's name and the row's trust to the table; implies --report
     #[arg(long = "island-columns")]
     pub columns: bool,
 }
@@ -74,7 +74,14 @@ impl<'a> Critic<'a> {
             let mut lines = figures.lines(names);
             lines.push("islands: not tested; t-SNE draws some even in noise (--report)".into());
             let json = figures_json(&figures, names);
-            return Ok(Verdict { figures, report: None, islands: Vec::new(), lines, json });
+            return Ok(Verdict {
+                figures,
+                report: None,
+                islands: Vec::new(),
+                island_names: Vec::new(),
+                lines,
+                json,
+            });
         }
         let report = self.judge.report(coordinates, runner)?;
         let (islands, mut json) = (report.summaries(names), figures_json(&report.figures, names));
@@ -85,6 +92,7 @@ impl<'a> Critic<'a> {
         Ok(Verdict {
             figures: report.figures.clone(),
             lines: report.lines(names),
+            island_names: report.islands.iter().map(|island| island.name(names)).collect(),
             report: Some(report),
             islands,
             json,
@@ -98,6 +106,7 @@ pub struct Verdict {
     pub report: Option<Report>,
     /// A sentence for each of the report's islands.
     pub islands: Vec<String>,
+    island_names: Vec<String>,
     lines: Vec<String>,
     json: Value,
 }
@@ -131,12 +140,16 @@ impl Verdict {
         known.collect::<Vec<_>>().join(" · ")
     }
 
-    /// `island`, counting from 1, and `trust`, for the rows of the table. None without a report.
+    /// `island`, counting from 1, `island_name` and `trust`, for the rows of the table. None without a report.
     pub fn columns(&self, prepared: &Prepared) -> Vec<Column> {
         let Some(report) = &self.report else { return Vec::new() };
         let islands = prepared.restore_rows(&report.island_of_rows(), 1, None);
         vec![
             Column::from_integers("island", islands.iter().map(|island| island.map(|at| i128::from(at) + 1))),
+            Column::from_text(
+                "island_name",
+                islands.iter().map(|island| island.map_or("", |at| &self.island_names[at as usize])),
+            ),
             Column::from_numbers("trust", prepared.restore_rows(&report.point_trust, 1, f32::NAN)),
         ]
     }
@@ -166,6 +179,7 @@ fn island_json(island: &Island, number: usize, summary: &str, names: &Names) -> 
         .map(|found| json!({ "name": names.feature(found.column), "effect": found.effect }));
     json!({
         "island": number,
+        "name": island.name(names),
         "rows": island.rows.len(),
         "supported": island.supported,
         "pieces": island.pieces,

@@ -268,8 +268,9 @@ fn every_method_has_its_flag() {
 #[test]
 fn outliers_scores_every_row_in_order() {
     let folder = Folder::new();
-    let row =
-        |at: usize| format!("r{at},{},{}\n", (at % 12 + usize::from(at == 70) * 40) as f64 * 1.2, (at / 12) as f64 * 1.1);
+    let row = |at: usize| {
+        format!("r{at},{},{}\n", (at % 12 + usize::from(at == 70) * 40) as f64 * 1.2, (at / 12) as f64 * 1.1)
+    };
     folder.write("grid.csv", &format!("name,x,y\n{}", (0..144).map(row).collect::<String>()));
     let table = folder.table("outliers grid.csv --n-neighbors 30");
     assert_eq!(table[0], ["outlier_score", "intrinsic_dimension", "name"]);

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cauchymap::{
-    Affinities, Descent, Error, Init, Input, Matrix, Neighbors, Options, Plan, Precision, Preset,
-    Refinement, Result, Runner,
+    Affinities, Descent, Error, Init, Input, Matrix, Neighbors, Options, Plan, Precision, Preset, Refinement,
+    Result, Runner,
 };
 use serde::{Deserialize, Serialize};
 

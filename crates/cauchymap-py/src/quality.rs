@@ -98,6 +98,7 @@ fn island_items<'py>(
     items.set_item("features", features.collect::<Vec<_>>())?;
     items.set_item("label", island.class.map(|(class, _)| class))?;
     items.set_item("source", island.source)?;
+    items.set_item("name", island.name(names))?;
     items.set_item("summary", summary)?;
     Ok(items)
 }

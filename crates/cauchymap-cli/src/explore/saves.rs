@@ -36,7 +36,7 @@ impl Saves {
                 "-o - is not for explore, which may save many times; name a file".into(),
             ));
         }
-        Ok(Self { asked: Outputs::of_kinds(&KINDS, paths, None, inputs.clone(), "tsne", false)?, inputs })
+        Ok(Self { asked: Outputs::new(&KINDS, paths, None, inputs.clone(), "tsne", false)?, inputs })
     }
 
     pub fn check(&mut self, table: &Table) -> Result<()> {
@@ -50,7 +50,7 @@ impl Saves {
             let paths: Vec<PathBuf> = self.asked.paths().map(|path| numbered(path, number)).collect();
             let settings = paths[0].with_extension("settings.json");
             if paths.iter().chain([&settings]).all(|path| path.symlink_metadata().is_err()) {
-                let outputs = Outputs::of_kinds(&KINDS, &paths, None, self.inputs.clone(), "tsne", false)?;
+                let outputs = Outputs::new(&KINDS, &paths, None, self.inputs.clone(), "tsne", false)?;
                 return Ok(Save { outputs, settings });
             }
             number += 1;

@@ -78,6 +78,7 @@ pub struct Placing<'a> {
     pub saved: &'a SavedModel,
     pub tables: &'a [PathBuf],
     pub novelty: bool,
+    /// Only with `novelty`.
     pub prediction: bool,
 }
 
@@ -85,9 +86,9 @@ pub struct Placing<'a> {
 pub struct Batch {
     /// The position of its first row in the input.
     pub first: u64,
-    /// The coordinates, and then the novelty.
+    /// The coordinates, the novelty, and the prediction if there is one.
     pub results: Vec<Column>,
-    pub prediction: Option<Column>,
+    pub annotations: Vec<Column>,
 }
 
 /// What is told of all the batches together.
@@ -162,28 +163,19 @@ impl Placing<'_> {
             let placed = self.saved.place(table, runner)?;
             totals.add(&placed);
             let Placed { prepared, coordinates, novelty, labels, .. } = placed;
-            let mut columns = prepared.table.columns;
+            let columns = prepared.table.columns;
             annotations = columns.iter().map(|column| column.name.clone()).collect();
 
             let mut results = coordinate_columns(&coordinates, dims);
             results.push(Column::from_numbers("novelty", novelty));
-            let prediction = labels.filter(|_| self.prediction).map(|labels| self.predicted(labels));
-            // Results are numbers, so the prediction leads the annotations.
-            if let Some(prediction) = &prediction {
-                columns
-                    .iter_mut()
-                    .filter(|c| c.name == prediction.name)
-                    .for_each(|c| c.name.push_str("_input"));
-                columns.insert(0, prediction.clone());
-            }
+            results.extend(labels.filter(|_| self.prediction).map(|labels| self.predicted(labels)));
             for (writer, path) in writers.iter_mut().zip(self.tables) {
                 // An array's columns have no names, so it holds the coordinates alone.
-                let width =
-                    dims + usize::from(self.novelty && TableFormat::of(path) != Some(TableFormat::Npy));
-                runner.install(|| writer.append(&results[..width], &columns))?;
+                let all = self.novelty && TableFormat::of(path) != Some(TableFormat::Npy);
+                runner.install(|| writer.append(if all { &results } else { &results[..dims] }, &columns))?;
             }
             match &mut after {
-                Some(after) => after(kept, Batch { first, results, prediction }).map(|()| true),
+                Some(after) => after(kept, Batch { first, results, annotations: columns }).map(|()| true),
                 None => Ok(writers.is_empty() || !writers.iter().all(TableWriter::is_closed)),
             }
         };

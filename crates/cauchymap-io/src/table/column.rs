@@ -150,6 +150,11 @@ impl Column {
         Ok(self)
     }
 
+    /// A copy with missing values below, to make up this many rows.
+    pub fn padded(&self, rows: usize) -> Self {
+        self.take(&Vec::from_iter((0..rows).map(|row| (row < self.len()).then_some(row))))
+    }
+
     /// The given rows, with a missing value for each `None`.
     pub(crate) fn take(&self, rows: &[Option<usize>]) -> Self {
         let spelled = self.spelled();

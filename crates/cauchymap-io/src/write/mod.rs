@@ -72,7 +72,8 @@ impl TableFormat {
 /// A table to write, with one row for each input row.
 #[derive(Debug, Clone, Copy)]
 pub struct Output<'a> {
-    /// The numbers that were computed, such as `tsne1` and `tsne2`, with NaN for a row that has none.
+    /// What was computed, such as `tsne1` and `tsne2`, with NaN for a row that has none. An array or an FCS
+    /// file takes those that are numbers.
     pub results: &'a [Column],
     /// The input's identifiers and annotations. One that has a result's name gets `_input` added.
     pub annotations: &'a [Column],

@@ -102,9 +102,10 @@ impl Waiting {
             };
             earlier.write(&last)?;
         }
-        let any = |(at, (name, _)): (usize, &(String, &Column))| {
+        let any = |(at, (name, column)): (usize, &(String, &Column))| {
             let [numbers, whole, single, long] = [true; 4];
-            Types { name: name.clone(), is_result: at < results, numbers, whole, single, long }
+            let is_result = at < results && column.numbers().is_some();
+            Types { name: name.clone(), is_result, numbers, whole, single, long }
         };
         self.types.extend(columns.iter().enumerate().skip(self.types.len()).map(any));
         let forms = self.types.iter_mut().zip(columns).flat_map(|(types, (_, column))| types.admit(column));

@@ -69,10 +69,7 @@ impl TableWriter {
     pub fn append(&mut self, results: &[Column], annotations: &[Column]) -> Result<()> {
         let columns = Output { results, annotations, sources: &[], inputs: &[] }.named_columns();
         let (rows, numbers) = (results.first().map_or(0, Column::len), named_numbers(results));
-        ensure!(
-            columns.iter().all(|(_, column)| column.len() == rows) && numbers.len() == results.len(),
-            "the results must be numbers, and every column must have {rows} rows"
-        );
+        ensure!(columns.iter().all(|(_, column)| column.len() == rows), "every column must have {rows} rows");
         let is_first = self.written == 0;
         self.written += rows;
         let count = |formulas| self.formulas += formulas;

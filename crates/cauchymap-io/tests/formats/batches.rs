@@ -104,7 +104,8 @@ fn an_array_of_either_order_has_the_same_rows_in_batches() {
 }
 
 fn records(rows: std::ops::Range<usize>) -> RecordBatch {
-    let vector = |row: usize| (row >= 100 && row % 9 > 0).then(|| [Some(row as f32 / 3.0), Some(1.5)]);
+    let vector =
+        |row: usize| (row >= 100 && !row.is_multiple_of(9)).then(|| [Some(row as f32 / 3.0), Some(1.5)]);
     let texts = |odd| Arc::new(StringArray::from_iter_values(rows.clone().map(|row| late(row, row, odd))));
     let columns: [(&str, ArrayRef); 4] = [
         ("n", Arc::new(Int64Array::from_iter_values(rows.clone().map(|row| (row as i64) << (row / 30))))),

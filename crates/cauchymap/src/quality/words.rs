@@ -115,7 +115,39 @@ fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
+impl Trait {
+    fn in_words(&self, names: &Names) -> String {
+        format!("{} {}", if self.effect > 0.0 { "high" } else { "low" }, names.feature(self.column))
+    }
+}
+
 impl Island {
+    /// A few words to call it by: its strongest features, or that it is not set apart.
+    pub fn name(&self, names: &Names) -> String {
+        let strong: Vec<String> = self.strongest(names).iter().map(|found| found.in_words(names)).collect();
+        match (self.supported, strong.is_empty()) {
+            (false, _) => "not set apart".into(),
+            (true, true) => "set apart".into(),
+            (true, false) => strong.join(", "),
+        }
+    }
+
+    /// Up to three features that are worth naming.
+    fn strongest(&self, names: &Names) -> Vec<&Trait> {
+        // Of a category's levels (`sex=male`), the one that is high says it all.
+        let category =
+            |found: &Trait| names.feature(found.column).split_once('=').map(|name| name.0.to_owned());
+        let high: Vec<String> =
+            self.traits.iter().filter(|found| found.effect > 0.0).filter_map(category).collect();
+        let is_implied =
+            |found: &Trait| found.effect < 0.0 && category(found).is_some_and(|name| high.contains(&name));
+        self.traits
+            .iter()
+            .filter(|found| found.effect.abs() >= WEAKEST && !is_implied(found))
+            .take(3)
+            .collect()
+    }
+
     fn summary(&self, is_alone: bool, names: &Names) -> String {
         let mut parts = vec![format!(
             "{}{}, {}",
@@ -133,19 +165,8 @@ impl Island {
         parts.extend(
             self.class.map(|(class, share)| format!("{:.0}% are {}", 100.0 * share, names.class(class))),
         );
-        let describe = |found: &Trait| {
-            let side = if found.effect > 0.0 { "high" } else { "low" };
-            format!("{side} {} ({:+.1} sd)", names.feature(found.column), found.effect)
-        };
-        // Of a category's levels (`sex=male`), the one that is high says it all.
-        let category =
-            |found: &Trait| names.feature(found.column).split_once('=').map(|name| name.0.to_owned());
-        let high: Vec<String> =
-            self.traits.iter().filter(|found| found.effect > 0.0).filter_map(category).collect();
-        let is_implied =
-            |found: &Trait| found.effect < 0.0 && category(found).is_some_and(|name| high.contains(&name));
-        let strong = self.traits.iter().filter(|found| found.effect.abs() >= WEAKEST && !is_implied(found));
-        let strong: Vec<String> = strong.take(3).map(describe).collect();
+        let describe = |found: &Trait| format!("{} ({:+.1} sd)", found.in_words(names), found.effect);
+        let strong: Vec<String> = self.strongest(names).into_iter().map(describe).collect();
         parts.extend((!strong.is_empty()).then(|| strong.join(", ")));
         parts.extend(self.source.map(|source| format!("nearly all from {}", names.source(source))));
         parts.join("; ")
