@@ -135,6 +135,7 @@ class Preparation:
 @final
 class Prepared:
     matrix: _Unpacked
+    genes: _Unpacked | None
     graph: Literal["distances", "affinities"] | None
     metric: str
     empty_rows: list[int]

@@ -42,6 +42,7 @@ class Prepared:
     def __init__(self, preparation: _native.Preparation, native: _native.Prepared) -> None:
         self._preparation, self._sources = preparation, native.sources
         self.matrix: Matrix = unpack(native.matrix)
+        self._genes = None if native.genes is None else unpack(native.genes)
         self.features = preparation.features
         self.metric, self.graph, self.label = native.metric, native.graph, native.label
         self.annotations = {name: _annotation(values) for name, values in native.annotations}

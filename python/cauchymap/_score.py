@@ -41,7 +41,7 @@ class Island:
     pieces : list of int
         The sizes of its separate parts on the map. With several, the map has cut one group.
     features : list of (name, column, effect)
-        What sets a supported island apart, strongest first.
+        What sets a supported island apart, strongest first. For prepared counts, these are variable genes.
     label : object or None
         Its commonest label.
     source : object or None
@@ -128,6 +128,7 @@ class _Subject(NamedTuple):
     metric: str
     features: list[str] = []  # noqa: RUF012
     preparation: _native.Preparation | None = None
+    genes: Packed | None = None
     labels: NDArray[np.int64] | None = None
     classes: list[str] = []  # noqa: RUF012
     sources: NDArray[np.uint32] | None = None
@@ -208,18 +209,19 @@ def score(
 
 
 def _subject(x: Any, metric: Metric | None, params: dict[str, Any] | None, watcher: Watcher) -> _Subject:
-    preparation, features = None, [str(name) for name in getattr(x, "columns", [])]
+    preparation, genes, features = None, None, [str(name) for name in getattr(x, "columns", [])]
     if isinstance(x, Prepared):
         if x.graph is not None:
             return _Subject(pack(x.matrix), "affinities" if x.graph == "affinities" else "precomputed")
         matrix, metric, preparation = x.matrix, metric or x.metric, x._preparation
+        genes = None if x._genes is None else pack(x._genes)
     elif paths_in(x):
         raise ValueError("score takes numbers as they are; for a file, give it cauchymap.prepare(path)")
     else:
         matrix = check_array(x, input_name="x", ensure_min_samples=2, **conversion(x))
     metric = metric or "euclidean"
     if (name := native_metric(metric, params)) is not None:
-        return _Subject(pack(matrix), name, features, preparation)
+        return _Subject(pack(matrix), name, features, preparation, genes)
     rows = matrix.shape[0]
     count = rows - 1 if rows <= _MOST_ROWS_OF_A_TABLE else _NEAREST_OF_A_GRAPH
     return _Subject(pack(Search(matrix, metric, params, count).graph(None, watcher)), "precomputed")

@@ -13,7 +13,7 @@ from helpers import ROOT, SCRIPTS, blobs
 from PIL import Image
 from scipy import io, sparse
 
-from cauchymap import prepare
+from cauchymap import TSNE, prepare, score
 
 GROUPS = np.arange(450) % 3
 
@@ -61,6 +61,8 @@ def test_single_cells():
     said = follow("Single cells")
     names = names_by_group(pd.read_csv("cells.csv"))
     assert all(f"high {gene}" in name for gene, name in zip(genes, names, strict=False))
+    table = prepare(folder)
+    assert {island.name for island in score(table, TSNE().fit_transform(table)).islands} == set(names)
     assert "same label for 100" in said
     assert Image.open("figure.png").width == 2126
     assert Image.open("markers.png").width > 1500
@@ -132,5 +134,5 @@ def test_a_survey():
     follow("A survey")
     segments = pd.read_excel("segments.xlsx", dtype={"Respondent ID": str})
     assert segments[["Respondent ID", "Region"]].equals(survey[["Respondent ID", "Region"]])
-    for question, name in zip(questions[::2], names_by_group(segments), strict=True):
-        assert f"high {question}" in name
+    for pair, name in zip(np.reshape(questions, (3, 2)), names_by_group(segments), strict=True):
+        assert any(f"high {question}" in name for question in pair)

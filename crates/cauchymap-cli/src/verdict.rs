@@ -25,10 +25,14 @@ impl Judging {
     }
 }
 
-/// A name for each column of the matrix; empty for a graph.
+/// A name for each feature that islands are described by; empty for a graph.
 pub fn feature_names(preparation: &Preparation, prepared: &Prepared) -> Vec<String> {
-    let names = Names { features: preparation.column_names(), ..Names::default() };
-    let columns = if prepared.graph.is_some() { 0 } else { prepared.matrix.columns() };
+    let names = Names { features: preparation.unreduced_names(), ..Names::default() };
+    let columns = if prepared.graph.is_some() {
+        0
+    } else {
+        prepared.genes.as_ref().unwrap_or(&prepared.matrix).columns()
+    };
     (0..columns).map(|column| names.feature(column)).collect()
 }
 
@@ -42,13 +46,16 @@ impl<'a> Critic<'a> {
     /// With a `map`, its neighbours are used again.
     pub fn new(
         preparation: &Preparation,
-        prepared: &Prepared,
+        prepared: &'a Prepared,
         input: Input<'a>,
         map: Option<&'a Map>,
     ) -> Result<Self> {
         let mut judge =
             map.map_or_else(|| Judge::new(input, prepared.metric), |map| Judge::of(input, map))?;
-        let mut names = Names { features: preparation.column_names(), ..Names::default() };
+        if let Some(genes) = &prepared.genes {
+            judge = judge.with_features(genes)?;
+        }
+        let mut names = Names { features: preparation.unreduced_names(), ..Names::default() };
         if let Some(classes) = prepared.classes() {
             (judge, names.classes) = (judge.with_labels(classes.of_row)?, classes.names);
         }

@@ -2,6 +2,7 @@
 
 use rustybuzz::{Direction, UnicodeBuffer};
 use unicode_bidi::ParagraphBidiInfo;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::font::{BUNDLED, Font};
 use crate::mark::Point;
@@ -74,7 +75,7 @@ pub(crate) fn fit(words: &str, size: f32, room: f32) -> String {
     // XML cannot hold the first three kinds.
     let unprintable =
         |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{2028}' | '\u{2029}');
-    let letters: Vec<char> = words.chars().map(|c| if unprintable(c) { ' ' } else { c }).collect();
+    let letters: Vec<char> = words.nfc().map(|c| if unprintable(c) { ' ' } else { c }).collect();
     let keeping = |kept: usize| -> String {
         let tail = kept * 2 / 5;
         letters[..kept - tail].iter().chain(&['…']).chain(&letters[letters.len() - tail..]).collect()
@@ -121,8 +122,7 @@ mod tests {
 
     #[test]
     fn a_separate_accent_joins_its_letter() {
-        let ids = |words| shape(words).0.iter().map(|glyph| glyph.id).collect::<Vec<_>>();
-        assert_eq!(ids("Re\u{301}gion"), ids("Région"));
+        assert_eq!(fit("E\u{301}cole", 20.0, 200.0), "École");
     }
 
     #[test]

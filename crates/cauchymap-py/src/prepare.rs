@@ -47,6 +47,7 @@ impl Preparation {
 #[pyclass(frozen, get_all, module = "cauchymap._native")]
 pub struct Prepared {
     matrix: Py<PyAny>,
+    genes: Py<PyAny>,
     graph: Option<String>,
     metric: &'static str,
     empty_rows: Vec<usize>,
@@ -64,6 +65,7 @@ impl Prepared {
             prepared.table.columns.iter().map(|column| Ok((column.name.clone(), column_values(py, column)?)));
         Ok(Self {
             matrix: unpacked(py, &prepared.matrix).into_py_any(py)?,
+            genes: prepared.genes.as_ref().map(|genes| unpacked(py, genes)).into_py_any(py)?,
             graph: prepared.graph.map(|graph| graph.to_string()),
             metric: prepared.metric.name(),
             label: prepared.label().map(|label| label.name.clone()),

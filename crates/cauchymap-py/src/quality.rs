@@ -21,6 +21,8 @@ struct Subject<'py> {
     metric: String,
     features: Vec<String>,
     preparation: Option<Py<Preparation>>,
+    /// What describes the islands, where `data` holds principal components.
+    genes: Option<Packed<'py>>,
     /// A class number for each row, negative where it has none.
     labels: Option<PyReadonlyArray1<'py, i64>>,
     classes: Vec<String>,
@@ -39,6 +41,7 @@ fn score<'py>(
     let (data, coordinates, metric) = (subject.data.matrix(py)?, slice(&coordinates)?, &*subject.metric);
     let labels = subject.labels.as_ref().map(slice).transpose()?;
     let sources = subject.sources.as_ref().map(slice).transpose()?;
+    let genes = subject.genes.as_ref().map(|genes| genes.matrix(py)).transpose()?;
     let report = watcher.run(py, |runner| {
         let affinities;
         let mut judge = match metric {
@@ -49,6 +52,9 @@ fn score<'py>(
             }
             _ => Judge::new(Input::Features(&data), metric.parse()?)?,
         };
+        if let Some(genes) = &genes {
+            judge = judge.with_features(genes)?;
+        }
         if let Some(labels) = labels {
             judge = judge.with_labels(labels.iter().map(|&class| class.try_into().ok()).collect())?;
         }
@@ -57,7 +63,7 @@ fn score<'py>(
         }
         Ok(judge.report(coordinates, runner)?)
     })?;
-    let features = subject.preparation.map_or(subject.features, |steps| steps.get().0.column_names());
+    let features = subject.preparation.map_or(subject.features, |steps| steps.get().0.unreduced_names());
     Ok(report_items(
         py,
         report,

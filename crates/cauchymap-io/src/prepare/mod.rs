@@ -91,7 +91,8 @@ impl Preparation {
         let components = options.components.unwrap_or(counts::COMPONENTS).min(prepared.matrix.rows());
         if preparation.counts.is_some() && components < prepared.matrix.columns() {
             let pca = Pca::fit(&prepared.matrix, components, runner)?;
-            prepared.matrix = pca.project(&prepared.matrix, runner)?;
+            let scores = pca.project(&prepared.matrix, runner)?;
+            prepared.genes = Some(std::mem::replace(&mut prepared.matrix, scores));
             prepared
                 .notes
                 .push(format!("components: the first {components} principal components (--components)"));

@@ -9,11 +9,9 @@ const WEIGHTS: usize = 3;
 const MOST_NUMBERED: usize = 10_000;
 
 impl Preparation {
-    /// A name for each column of the matrix, as far as the input gave any.
-    ///
-    /// A category has a column for each level (`island=dream`), and a principal component of counts is known
-    /// by its heaviest genes (`PC2 [+NKG7 +GNLY -LYZ]`).
-    pub fn column_names(&self) -> Vec<String> {
+    /// A name for each column before any principal components are taken, as far as the input gave any.
+    /// A category has a column for each level (`island=dream`).
+    pub fn unreduced_names(&self) -> Vec<String> {
         let of_feature = |Feature { name, levels, .. }: &Feature| match levels.is_empty() {
             true => vec![name.clone()],
             false => levels.iter().map(|level| format!("{name}={level}")).collect(),
@@ -30,6 +28,13 @@ impl Preparation {
         if let Some(genes) = self.counts.as_ref().and_then(|counts| counts.genes.as_ref()) {
             names = genes.iter().filter_map(|&gene| names.get(gene as usize).cloned()).collect();
         }
+        names
+    }
+
+    /// A name for each column of the matrix. A principal component of counts is known by its heaviest genes
+    /// (`PC2 [+NKG7 +GNLY -LYZ]`).
+    pub fn column_names(&self) -> Vec<String> {
+        let names = self.unreduced_names();
         let Some(pca) = &self.pca else { return names };
         let components = pca.deviations.len();
         let of_component = |component: usize| {

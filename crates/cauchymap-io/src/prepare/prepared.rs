@@ -17,6 +17,8 @@ use crate::table::{Column, Table};
 pub struct Prepared {
     /// A row for each of the table's rows but the `empty_rows`.
     pub matrix: Matrix<'static>,
+    /// The normalised genes, where the matrix holds their principal components. `None` for new rows.
+    pub genes: Option<Matrix<'static>>,
     /// What the matrix holds, if not features.
     pub graph: Option<Graph>,
     /// The user's metric, or the one that suits the features.
@@ -48,7 +50,7 @@ impl Prepared {
         // A separator at the end of each line leaves a column with neither name nor values.
         table.columns.retain(|column| !(column.unnamed && column.is_void()));
         Column::detach_all(&mut table.columns);
-        Ok(Self { matrix: block.into_matrix()?, graph, metric, table, empty_rows, roles, notes })
+        Ok(Self { matrix: block.into_matrix()?, genes: None, graph, metric, table, empty_rows, roles, notes })
     }
 
     /// The label column, named or evident.

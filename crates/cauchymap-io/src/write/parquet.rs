@@ -54,7 +54,7 @@ impl Types {
             let texts = spelled.iter().map(|text| Some(text).filter(|text| !text.is_empty()));
             self.long &= column.numbers().is_some()
                 && !column.zero_padded
-                && texts.clone().flatten().all(|text| text.parse::<i64>().is_ok());
+                && texts.clone().flatten().all(|text| text.parse::<i64>().is_ok() && !text.starts_with('+'));
             forms.push(Arc::new(texts.collect::<LargeStringArray>()));
         }
         forms

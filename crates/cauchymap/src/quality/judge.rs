@@ -100,6 +100,12 @@ impl<'a> Judge<'a> {
         Self { affinities: Some(affinities).filter(|given| given.rows() == self.input.rows()), ..self }
     }
 
+    /// The same judge, describing islands by these features, such as the genes behind principal components.
+    pub fn with_features(self, features: &'a Matrix<'a>) -> Result<Self> {
+        self.check_length(features.rows(), "rows of features")?;
+        Ok(Self { features: Some(features), ..self })
+    }
+
     /// The same judge with a class for each row, for the accuracy.
     pub fn with_labels(self, labels: Vec<Option<u32>>) -> Result<Self> {
         self.check_length(labels.len(), "labels")?;
