@@ -17,7 +17,7 @@ from cauchymap._prepare import Prepared, restore_rows
 from cauchymap._score import score
 from cauchymap._watch import Watcher
 
-_Island = tuple[NDArray[np.uint32], bool, str, list[tuple[str, float]]]
+_Island = tuple[NDArray[np.uint32], bool, str, str, list[tuple[str, float]]]
 _Findings = tuple[NDArray[np.float32], NDArray[np.uint32], list[_Island]]
 
 
@@ -96,7 +96,13 @@ def _findings(data: Any, points: NDArray[Any], comparison: Mapping[str, Any]) ->
         return None
     report = score(data, points, **comparison)
     islands = [
-        (one.rows.astype(np.uint32), one.supported, one.summary, [(f.name, f.effect) for f in one.features])
+        (
+            one.rows.astype(np.uint32),
+            one.supported,
+            one.name,
+            one.summary,
+            [(f.name, f.effect) for f in one.features],
+        )
         for one in report.islands
     ]
     return report.point_trust, report.nearest.astype(np.uint32).ravel(), islands

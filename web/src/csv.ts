@@ -26,8 +26,13 @@ export function csv(data: Dataset, rows: Uint32Array): Blob {
     for (let axis = 0; axis < dims; axis++) {
       fields.push([named(`tsne${axis + 1}`), (row) => single(coordinates[row * dims + axis])]);
     }
-    for (const { name, text } of findings ? [findings.island, findings.trust] : [])
-      fields.push([named(name), text]);
+    if (!findings) continue;
+    const { island, islands, trust } = findings;
+    fields.push(
+      [named("island"), island.text],
+      [named("island_name"), (row) => islands[island.key.codes[row]]?.name ?? ""],
+      [named("trust"), trust.text],
+    );
   }
   const taken = new Set(fields.map(([name]) => name));
   for (const column of data.columns.filter(({ role }) => role !== "feature")) {

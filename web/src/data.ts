@@ -6,6 +6,7 @@ import { single } from "./format";
 
 export interface Island {
   supported: boolean;
+  name: string;
   traits: { name: string; effect: number }[];
   summary: string;
 }

@@ -104,9 +104,11 @@ pub fn build(source: &Source, maps: &[Shown]) -> Result<Page> {
 
 fn findings<'a>(verdict: &'a Verdict, names: &[String]) -> Option<Findings<'a>> {
     let report = verdict.report.as_ref()?;
-    let islands = report.islands.iter().zip(&verdict.islands).map(|(island, summary)| Island {
+    let islands = report.islands.iter().zip(verdict.island_names.iter().zip(&verdict.islands));
+    let islands = islands.map(|(island, (name, summary))| Island {
         rows: island.rows.clone(),
         supported: island.supported,
+        name: name.clone(),
         summary: summary.clone(),
         traits: island.traits.iter().filter_map(|t| Some((names.get(t.column)?.clone(), t.effect))).collect(),
     });

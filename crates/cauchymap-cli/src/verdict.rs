@@ -113,7 +113,7 @@ pub struct Verdict {
     pub report: Option<Report>,
     /// A sentence for each of the report's islands.
     pub islands: Vec<String>,
-    island_names: Vec<String>,
+    pub island_names: Vec<String>,
     lines: Vec<String>,
     json: Value,
 }

@@ -14,7 +14,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(page, module)?)
 }
 
-type GivenIsland<'py> = (PyReadonlyArray1<'py, u32>, bool, String, Vec<(String, f64)>);
+type GivenIsland<'py> = (PyReadonlyArray1<'py, u32>, bool, String, String, Vec<(String, f64)>);
 
 /// The `Sheet` of `_page.py`.
 #[derive(FromPyObject)]
@@ -37,10 +37,11 @@ struct Layout {
     withheld: Option<String>,
 }
 
-fn island((rows, supported, summary, traits): &GivenIsland) -> PyResult<Island> {
+fn island((rows, supported, name, summary, traits): &GivenIsland) -> PyResult<Island> {
     Ok(Island {
         rows: slice(rows)?.to_vec(),
         supported: *supported,
+        name: name.clone(),
         summary: summary.clone(),
         traits: traits.clone(),
     })

@@ -47,6 +47,8 @@ pub struct Island {
     pub rows: Vec<u32>,
     /// Whether it is set apart in the input.
     pub supported: bool,
+    /// A few words to call it by.
+    pub name: String,
     /// A sentence on it.
     pub summary: String,
     /// The features that mark it, with their effect sizes.
@@ -147,9 +149,9 @@ impl Page {
         for (code, island) in (0..).zip(islands) {
             island.rows.iter().for_each(|&row| codes[self.mapped[row as usize] as usize] = code);
         }
-        let island = |Island { supported, summary, traits, .. }: &Island| {
+        let island = |Island { supported, name, summary, traits, .. }: &Island| {
             let traits = traits.iter().map(|(name, effect)| json!({ "name": name, "effect": effect }));
-            json!({ "supported": supported, "summary": summary, "traits": traits.collect::<Vec<_>>() })
+            json!({ "supported": supported, "name": name, "summary": summary, "traits": traits.collect::<Vec<_>>() })
         };
         json!({
             "trust": self.arrays.singles(&self.restored(trust, f32::NAN)),

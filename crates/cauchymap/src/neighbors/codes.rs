@@ -5,7 +5,7 @@ use fearless_simd::{i16x32, i32x16};
 use rayon::prelude::*;
 
 use super::cells::Cells;
-use super::panels::{PANEL, TILE, reserve_keys};
+use super::panels::{PANEL, TILE, paired, reserve_keys};
 use crate::error::Result;
 use crate::memory::zeroed;
 use crate::rows::Dense;
@@ -94,33 +94,63 @@ impl Codes {
     ) -> usize {
         let stride = len.next_multiple_of(PANEL);
         reserve_keys(keys, queries.len(), stride);
-        dispatch!(level, simd => self.tiles(simd, cell, len, queries, keys));
+        dispatch!(level, simd => self.panels(simd, cell, len, queries, keys));
         stride
     }
 
     #[inline(always)]
-    fn tiles<S: Simd>(&self, simd: S, cell: usize, len: usize, queries: &[&[i32]], keys: &mut [f32]) {
-        let stride = len.next_multiple_of(PANEL);
-        let panels: &[Pairs] = self.panels[self.starts[cell]..][..stride * self.height()].as_chunks().0;
-        for (panel, pairs) in panels.chunks_exact(self.height()).enumerate() {
-            let (lengths, pairs) = (i32x16::simd_from(simd, pairs[0]), &pairs[1..]);
-            let present = i32x16::from_fn(simd, |lane| lane as i32).simd_lt((len - panel * PANEL) as i32);
-            let absent = present.select(f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::INFINITY));
-            for (tile, keys) in queries.chunks(TILE).zip(keys.chunks_exact_mut(TILE * stride)) {
-                let code = |at: usize| tile[at.min(tile.len() - 1)];
-                let row = |at: usize| &code(at)[1..][..pairs.len()];
-                let rows = [row(0), row(1), row(2), row(3)];
-                let mut dots = [i32x16::splat(simd, 0); TILE];
-                for (at, pair) in pairs.iter().enumerate() {
-                    let values: i16x32<S> = i32x16::simd_from(simd, *pair).bitcast();
-                    for query in 0..TILE {
-                        let own: i16x32<S> = i32x16::splat(simd, rows[query][at]).bitcast();
-                        dots[query] += values.pairwise_dot_product(own);
+    fn panels<S: Simd>(&self, simd: S, cell: usize, len: usize, queries: &[&[i32]], keys: &mut [f32]) {
+        let panels = len.div_ceil(PANEL);
+        let codes: &[Pairs] =
+            self.panels[self.starts[cell]..][..panels * PANEL * self.height()].as_chunks().0;
+        for first in (0..paired::<S>(panels)).step_by(2) {
+            self.tiles::<S, 2>(simd, codes, first, len, queries, keys);
+        }
+        for first in paired::<S>(panels)..panels {
+            self.tiles::<S, 1>(simd, codes, first, len, queries, keys);
+        }
+    }
+
+    /// Every query against `N` of a cell's panels.
+    #[inline(always)]
+    fn tiles<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        codes: &[Pairs],
+        first: usize,
+        len: usize,
+        queries: &[&[i32]],
+        keys: &mut [f32],
+    ) {
+        let (width, stride) = (self.pairs, len.next_multiple_of(PANEL));
+        let panels: [&[Pairs]; N] =
+            std::array::from_fn(|at| &codes[(first + at) * self.height() + 1..][..width]);
+        let (mut lengths, mut absent) = ([i32x16::splat(simd, 0); N], [f32x16::splat(simd, 0.0); N]);
+        for panel in 0..N {
+            lengths[panel] = i32x16::simd_from(simd, codes[(first + panel) * self.height()]);
+            let present =
+                i32x16::from_fn(simd, |lane| lane as i32).simd_lt((len - (first + panel) * PANEL) as i32);
+            absent[panel] = present.select(absent[panel], f32x16::splat(simd, f32::INFINITY));
+        }
+        for (tile, keys) in queries.chunks(TILE).zip(keys.chunks_exact_mut(TILE * stride)) {
+            let code = |at: usize| tile[at.min(tile.len() - 1)];
+            let row = |at: usize| &code(at)[1..][..width];
+            let rows = [row(0), row(1), row(2), row(3)];
+            let mut dots = [[i32x16::splat(simd, 0); TILE]; N];
+            for at in 0..width {
+                for (dots, pairs) in dots.iter_mut().zip(panels) {
+                    let values: i16x32<S> = i32x16::simd_from(simd, pairs[at]).bitcast();
+                    for (dot, row) in dots.iter_mut().zip(rows) {
+                        let own: i16x32<S> = i32x16::splat(simd, row[at]).bitcast();
+                        *dot += values.pairwise_dot_product(own);
                     }
                 }
+            }
+            for (panel, dots) in dots.iter().enumerate() {
                 for (query, &dot) in dots.iter().enumerate() {
-                    let squared = (lengths + code(query)[0] - dot - dot).to_float::<f32x16<S>>();
-                    (squared + absent).store_slice(&mut keys[query * stride + panel * PANEL..][..PANEL]);
+                    let squared = (lengths[panel] + code(query)[0] - dot - dot).to_float::<f32x16<S>>();
+                    (squared + absent[panel])
+                        .store_slice(&mut keys[query * stride + (first + panel) * PANEL..][..PANEL]);
                 }
             }
         }

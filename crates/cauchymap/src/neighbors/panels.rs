@@ -8,6 +8,13 @@ pub(super) const PANEL: usize = 16;
 /// Queries that share one pass over a panel.
 pub(super) const TILE: usize = 4;
 
+/// How many of these panels to take two at a time. Where a panel's column fills only one register, a tile
+/// has too few independent sums to keep the multipliers busy.
+#[inline(always)]
+pub(super) fn paired<S: Simd>(panels: usize) -> usize {
+    if S::f32s::LEN < PANEL { 0 } else { panels - panels % 2 }
+}
+
 /// How one column's pair of values enters a distance.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Term {
@@ -123,7 +130,7 @@ impl Panels {
     pub fn measure(&self, level: Level, term: Term, queries: &[&[f32]], totals: &mut Vec<f32>) -> usize {
         let stride = self.len.next_multiple_of(PANEL);
         reserve_keys(totals, queries.len(), stride);
-        dispatch!(level, simd => for_term!(term, term => self.tiles(simd, term, queries, totals, stride)));
+        dispatch!(level, simd => for_term!(term, term => self.panels(simd, term, queries, totals)));
         for query in 0..queries.len() {
             totals[query * stride..][self.len..stride].fill(f32::INFINITY);
         }
@@ -131,20 +138,43 @@ impl Panels {
     }
 
     #[inline(always)]
-    fn tiles<S: Simd>(&self, simd: S, term: Term, queries: &[&[f32]], totals: &mut [f32], stride: usize) {
-        for (panel, columns) in self.columns.chunks_exact(self.width).enumerate() {
-            for (tile, totals) in queries.chunks(TILE).zip(totals.chunks_exact_mut(TILE * stride)) {
-                let row = |at: usize| &tile[at.min(tile.len() - 1)][..columns.len()];
-                let rows = [row(0), row(1), row(2), row(3)];
-                let mut sums = [f32x16::splat(simd, 0.0); TILE];
-                for (at, column) in columns.iter().enumerate() {
-                    let values = f32x16::simd_from(simd, column.0);
-                    for query in 0..TILE {
-                        sums[query] = term.add(simd, sums[query], values - rows[query][at]);
+    fn panels<S: Simd>(&self, simd: S, term: Term, queries: &[&[f32]], totals: &mut [f32]) {
+        let panels = self.len.div_ceil(PANEL);
+        for first in (0..paired::<S>(panels)).step_by(2) {
+            self.tiles::<S, 2>(simd, term, first, queries, totals);
+        }
+        for first in paired::<S>(panels)..panels {
+            self.tiles::<S, 1>(simd, term, first, queries, totals);
+        }
+    }
+
+    /// Every query against `N` panels.
+    #[inline(always)]
+    fn tiles<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        term: Term,
+        first: usize,
+        queries: &[&[f32]],
+        totals: &mut [f32],
+    ) {
+        let (width, stride) = (self.width, self.len.next_multiple_of(PANEL));
+        let panels: [&[Column]; N] = std::array::from_fn(|at| &self.columns[(first + at) * width..][..width]);
+        for (tile, totals) in queries.chunks(TILE).zip(totals.chunks_exact_mut(TILE * stride)) {
+            let row = |at: usize| &tile[at.min(tile.len() - 1)][..width];
+            let rows = [row(0), row(1), row(2), row(3)];
+            let mut sums = [[f32x16::splat(simd, 0.0); TILE]; N];
+            for at in 0..width {
+                for (sums, columns) in sums.iter_mut().zip(panels) {
+                    let values = f32x16::simd_from(simd, columns[at].0);
+                    for (sum, row) in sums.iter_mut().zip(rows) {
+                        *sum = term.add(simd, *sum, values - row[at]);
                     }
                 }
+            }
+            for (panel, sums) in sums.iter().enumerate() {
                 for (query, sum) in sums.iter().enumerate() {
-                    sum.store_slice(&mut totals[query * stride + panel * PANEL..][..PANEL]);
+                    sum.store_slice(&mut totals[query * stride + (first + panel) * PANEL..][..PANEL]);
                 }
             }
         }
@@ -156,5 +186,30 @@ pub(super) fn reserve_keys(keys: &mut Vec<f32>, queries: usize, stride: usize) {
     let needed = queries.next_multiple_of(TILE) * stride;
     if keys.len() < needed {
         keys.resize(needed, 0.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sampling::bits;
+
+    #[test]
+    fn every_count_of_panels_gives_the_plain_sums() {
+        let rows: Vec<[f32; 5]> =
+            (0..70).map(|row| [0, 1, 2, 3, 4].map(|at| (bits(row, at) % 16) as f32)).collect();
+        let queries: Vec<&[f32]> = rows[..7].iter().map(|row| &row[..]).collect();
+        for (level, len) in
+            all_levels().into_iter().flat_map(|level| [1, 16, 17, 48, 70].map(|len| (level, len)))
+        {
+            let (panels, mut totals) = (Panels::new(5, rows[..len].iter().map(|row| &row[..])), Vec::new());
+            let stride = panels.measure(level, Term::Square, &queries, &mut totals);
+            for (query, totals) in queries.iter().zip(totals.chunks(stride)) {
+                let plain = |row: &[f32; 5]| row.iter().zip(*query).map(|(a, b)| (a - b).powi(2)).sum();
+                let mut expected: Vec<f32> = rows[..len].iter().map(plain).collect();
+                expected.resize(stride, f32::INFINITY);
+                assert_eq!(totals, expected);
+            }
+        }
     }
 }

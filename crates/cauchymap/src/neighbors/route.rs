@@ -155,10 +155,10 @@ impl<'a> Candidates<'a> {
             scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
             let (nearest, least) = smallest(simd, scores);
             let least = least.max(1e-18);
-            for (scores, spreads) in scores.chunks_exact_mut(LANES).zip(self.spreads.chunks_exact(LANES)) {
+            for (scores, spreads) in scores.chunks_exact_mut(PANEL).zip(self.spreads.chunks_exact(PANEL)) {
                 // In units of the nearest cell's average, so that scores compare across queries.
-                let average = (f32x8::from_slice(simd, scores) * (1.0 / least)).min(1e18);
-                let spread = f32x8::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
+                let average = (f32x16::from_slice(simd, scores) * (1.0 / least)).min(1e18);
+                let spread = f32x16::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
                 ((average - NEIGHBORHOOD) / (average.max(1.0) * spread).sqrt()).store_slice(scores);
             }
             scores[self.cells.len()..].fill(f32::INFINITY);
