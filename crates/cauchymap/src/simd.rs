@@ -20,6 +20,25 @@ pub(crate) fn load_or<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], f
     }
 }
 
+/// Asks for the memory at an address, which need not be valid, to be brought into the cache.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it reads nothing that the program can see.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
+/// The same for the first `most` bytes of some values.
+#[inline(always)]
+pub(crate) fn prefetch_start<T>(values: &[T], most: usize) {
+    const CACHE_LINE: usize = 64;
+    for offset in (0..size_of_val(values).min(most)).step_by(CACHE_LINE) {
+        prefetch(values.as_ptr().wrapping_byte_add(offset));
+    }
+}
+
 /// 0, 1, ... 7.
 #[inline(always)]
 pub(crate) fn lane_numbers<S: Simd>(simd: S) -> u32x8<S> {

@@ -13,6 +13,8 @@ use crate::simd::*;
 pub(super) const SAMPLES: usize = 4;
 /// Bits after the point in the running sum of weights, which leaves 15 for a count.
 const FRACTION: u32 = 16;
+/// How far ahead edges are fetched.
+const OCTETS_AHEAD: usize = 64;
 
 /// Eight rows of like length, a lane each, so that nothing is summed across lanes. A short band repeats its rows.
 pub(super) struct Band {
@@ -72,6 +74,8 @@ impl<const D: usize> Ends<'_, D> {
     /// The values at the far ends, by axis.
     #[inline(always)]
     pub fn of<S: Simd>(self, simd: S, edges: &Octet) -> [f32x8<S>; D] {
+        // The processor's own prefetching stops at each page, and a step reads each edge only once.
+        prefetch(std::ptr::from_ref(edges).wrapping_add(OCTETS_AHEAD));
         let mask = (1 << self.end_bits) - 1;
         // SAFETY: every end is a row of the graph, and `Edges::ends` has checked that each row has a value.
         // Bounds checks here would add a third to the attraction.

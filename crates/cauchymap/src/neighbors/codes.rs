@@ -18,6 +18,9 @@ const LONGEST: f32 = 22_000.0;
 /// Past this width the rounding errors alone could use up the margin above [`LONGEST`].
 pub(super) const WIDEST: usize = 1 << 20;
 
+/// This much of the codes that come next is fetched early. By then a long panel has the processor fetching for itself.
+const BYTES_AHEAD: usize = 4096;
+
 /// Two columns of sixteen rows, each row's pair packed in 32 bits.
 type Pairs = [i32; PANEL];
 
@@ -83,6 +86,11 @@ impl Codes {
         into.truncate(first + self.height());
     }
 
+    /// Starts to fetch a cell's first codes.
+    pub fn prefetch(&self, cell: usize) {
+        prefetch_start(&self.panels[self.starts[cell]..], BYTES_AHEAD);
+    }
+
     /// As [`Panels::measure`](super::panels::Panels::measure), for the `len` rows of a cell.
     pub fn measure(
         &self,
@@ -125,6 +133,10 @@ impl Codes {
         let (width, stride) = (self.pairs, len.next_multiple_of(PANEL));
         let panels: [&[Pairs]; N] =
             std::array::from_fn(|at| &codes[(first + at) * self.height() + 1..][..width]);
+        prefetch_start(
+            &codes[(first + N) * self.height()..],
+            BYTES_AHEAD.min(N * self.height() * size_of::<Pairs>()),
+        );
         let (mut lengths, mut absent) = ([i32x16::splat(simd, 0); N], [f32x16::splat(simd, 0.0); N]);
         for panel in 0..N {
             lengths[panel] = i32x16::simd_from(simd, codes[(first + panel) * self.height()]);

@@ -124,8 +124,13 @@ impl Scanner for Coded<'_> {
         )
     }
 
+    fn expect(&self, cell: usize) {
+        self.codes.prefetch(cell);
+    }
+
     fn settle(&mut self, query: usize, rows: &[u32], keys: &mut [f32]) -> bool {
         let (index, step) = (self.space.index, 1.0 / self.codes.scale);
+        rows.iter().for_each(|&row| prefetch_start(index.rows.row(row as usize), 256));
         dispatch!(self.space.level, simd => {
             let zero = f32x8::splat(simd, 0.0);
             let (mut farthest, mut error) = (zero, zero);

@@ -26,6 +26,9 @@ pub(super) fn complete(graph: &mut Graph, job: &Job) -> Result<()> {
                 near[len] = (end, distance.to_bits());
                 len += usize::from(distance.to_bits() < radii[end as usize]);
             }
+            for &(end, _) in &near[..len] {
+                prefetch_start(graph.row(end as usize).0, 512);
+            }
             for &(end, distance) in &near[..len] {
                 if !holds(simd, graph.row(end as usize).0, row as u32) {
                     offers.push((end, distance, row as u32));

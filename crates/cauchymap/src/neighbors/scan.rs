@@ -32,6 +32,9 @@ pub(super) trait Scanner {
     /// infinities up to the returned stride, a multiple of 16.
     fn keys(&mut self, chosen: &[u32], cell: usize, keys: &mut Vec<f32>) -> usize;
 
+    /// Says which cell comes after the one that is about to be measured, so that its rows can be fetched meanwhile.
+    fn expect(&self, _cell: usize) {}
+
     /// Turns the keys of a query's nearest rows into true distances. False if they prove too rough to have
     /// picked the right rows.
     fn settle(&mut self, query: usize, rows: &[u32], keys: &mut [f32]) -> bool;
@@ -95,7 +98,9 @@ impl Scan<'_> {
     ) -> Result<()> {
         let (mut keys, mut active) = (Vec::new(), Vec::new());
         for round in rounds {
-            for (&cell, chosen) in candidates.iter().zip(round).filter(|(_, chosen)| !chosen.is_empty()) {
+            let mut cells = candidates.iter().zip(round).filter(|(_, chosen)| !chosen.is_empty()).peekable();
+            while let Some((&cell, chosen)) = cells.next() {
+                cells.peek().inspect(|(next, _)| scanner.expect(**next as usize));
                 // A query that has found enough copies of itself is done.
                 active.clear();
                 active.extend(chosen.iter().filter(|&&query| lists[query as usize].threshold > 0.0));

@@ -15,6 +15,8 @@ use crate::runner::Job;
 use crate::simd::*;
 use fearless_simd::i32x4;
 
+/// How far ahead the points and their results are fetched.
+const POINTS_AHEAD: usize = 128;
 const SPECTRA_KEPT: usize = 6;
 const ROWS_A_TASK: usize = 1024;
 
@@ -192,6 +194,7 @@ impl<const D: usize> Grid<D> {
 
     #[inline(always)]
     fn locate<S: Simd>(&self, simd: S, points: &[[f32; D]]) -> Stencil<S, D> {
+        prefetch(points.as_ptr().wrapping_add(POINTS_AHEAD));
         let mut offsets = leading(simd, points);
         let mut corners = i32x8::splat(simd, 0);
         for (axis, offset) in offsets.iter_mut().enumerate() {
@@ -263,6 +266,8 @@ impl<const D: usize> Grid<D> {
             .zip(pushes.forces.chunks_mut(LANES))
             .zip(pushes.potentials.chunks_mut(LANES));
         for (group, ((points, forces), potentials)) in groups.enumerate() {
+            prefetch(forces.as_ptr().wrapping_add(POINTS_AHEAD));
+            prefetch(potentials.as_ptr().wrapping_add(POINTS_AHEAD));
             let Stencil { corners, offsets } = self.locate(simd, points);
             let (mut weights, mut slopes) = ([[zero; 4]; D], [[zero; 4]; D]);
             for axis in 0..D {
