@@ -263,3 +263,12 @@ def test_island_names_are_text_in_each_table(birds):
     assert [row for row, name in enumerate(names[0]) if not name] == [5, 6, 199]
     assert len(set(names[0])) == 4
     assert np.load("map.npy").shape == (200, 2)
+
+
+def test_one_column_of_text_is_not_taken_for_a_survey():
+    Path("rows.csv").write_text(
+        "a title\n" * 400 + "a,b\n" + "".join(f"{a:.3},{b:.3}\n" for a, b in X[:50, :2])
+    )
+    with pytest.raises(ValueError, match="no column holds measurements"):
+        prepare("rows.csv")
+    assert len(prepare("rows.csv", skip_lines=400)) == 50

@@ -176,7 +176,8 @@ impl Axes {
         let columns = rows.width();
         let components = components.min(columns);
         // Spare directions speed up the convergence of the wanted ones; with all of them, one round is exact.
-        let width = (components + 10).next_multiple_of(LANES).min(columns);
+        // The rows span no more directions than their number.
+        let width = (components + 10).next_multiple_of(LANES).min(rows.len().max(components)).min(columns);
         let mean = column_means(rows);
         let mut image = Mat::from_fn(columns, width, |c, w| f64::from(normal(2, c * width + w)));
         let mut basis = Mat::new();

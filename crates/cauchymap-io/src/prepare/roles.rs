@@ -288,7 +288,7 @@ pub(super) fn admit_survey(columns: &[Column], findings: &mut [Finding], codes: 
             && !(column.annotation || surely_label)
     };
     let questions: Vec<usize> = (0..columns.len()).filter(asked).collect();
-    if questions.len() < 4 * features(findings).len() {
+    if questions.len() < 2 || questions.len() < 4 * features(findings).len() {
         return;
     }
     let mut by_answers = BTreeMap::<BTreeSet<String>, Vec<usize>>::new();

@@ -124,13 +124,21 @@ impl Input {
     }
 
     pub fn into_text(self, options: &ReadOptions) -> Result<String> {
+        const PIECE: usize = 1 << 25;
+        let is_stream = self.length().is_none();
         let mut bytes = room_for(self.length().map_or(0, |length| length as usize + 1))?;
         let (most, mut reader) = (self.length().unwrap_or(0).max(MAX_UNPACKED), self.into_reader());
-        while (&mut reader).take(1 << 25).read_to_end(&mut bytes).map_err(stream_error)? > 0 {
+        loop {
+            // With no room to begin in, `read_to_end` aborts if memory runs out, where otherwise it fails.
+            if is_stream {
+                bytes.try_reserve(PIECE + 1).map_err(|error| stream_error(error.into()))?;
+            }
+            if (&mut reader).take(PIECE as u64).read_to_end(&mut bytes).map_err(stream_error)? == 0 {
+                return Ok(decode(bytes));
+            }
             options.check_cancelled()?;
             ensure!(bytes.len() as u64 <= most, "{TOO_LONG}");
         }
-        Ok(decode(bytes))
     }
 }
 
