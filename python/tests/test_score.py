@@ -2,13 +2,11 @@
 
 import doctest
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import accuracy, blobs, nearest, recall
+from helpers import accuracy, blobs, nearest, recall, run_command
 from scipy import sparse, stats
 from scipy.spatial.distance import pdist, squareform
 from sklearn.decomposition import PCA
@@ -220,10 +218,7 @@ def table(tmp_path, monkeypatch):
 
 
 def command(arguments, status=0):
-    done = subprocess.run(
-        [sys.executable, "-m", "cauchymap", *arguments.split()], capture_output=True, text=True
-    )
-    assert done.returncode == status, done.stderr
+    done = run_command(arguments, status)
     return done.stderr if status else done.stdout
 
 
@@ -242,6 +237,8 @@ def test_the_command_reads_any_programs_map(table):
         found = json.loads(command(f"score birds.csv {file} --json"))
         assert found["trustworthiness"] == pytest.approx(expected.trustworthiness), file
         assert sorted(island["label"] for island in found["islands"]) == ["jay", "owl", "tit"]
+    assert "and then its map" in command("score birds.csv", 2)
+    assert "neighbours" in command("score birds.csv --threads 1 bare.npy")
     assert "--coordinates" in command("score birds.csv odd.csv", 1)
     np.save("short.npy", y[:100])
     assert "100 rows and the input has 120" in command("score birds.csv short.npy", 1)

@@ -18,7 +18,9 @@ use crate::verdict::Critic;
 
 /// Measure how far a map can be believed, whichever program drew it
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true, override_usage = "cauchymap score [OPTIONS] <INPUT>... <MAP>")]
+// As an argument of its own, the map could not be parted from the inputs by a flag.
+#[command(mut_arg("inputs", |inputs| inputs.help("Files or folders; and last the map, a table or an array with a row for each of their rows")))]
 pub struct Score {
     /// The map's columns, with commas between, or its array in an .h5ad or .npz file [default: the evident ones]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -33,17 +35,18 @@ pub struct Score {
     preparing: Preparing,
     #[command(flatten)]
     reading: Reading,
-    /// The map: a table or an array with a row for each row of the input
-    #[arg(value_name = "MAP", help_heading = None)]
-    map: PathBuf,
+
     #[command(flatten)]
     running: Running,
 }
 
 impl Score {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        let Some(map) = self.reading.inputs.pop().filter(|_| !self.reading.inputs.is_empty()) else {
+            return Err(Error::Usage("score needs two files; give the input and then its map".into()));
+        };
         let Self { preparing, reading, running, .. } = &self;
-        let mut inputs: Vec<PathBuf> = reading.files().chain([self.map.clone()]).collect();
+        let mut inputs: Vec<PathBuf> = reading.files().chain([map.clone()]).collect();
         self.check_output(&inputs)?;
         let (mut account, mut runner) = Account::begin(running)?;
         let options = ReadOptions {
@@ -51,7 +54,7 @@ impl Score {
             ..reading.options(&[&preparing.label])
         };
         let (table, map) = account.during("reading", || -> Result<_> {
-            let map = runner.install(|| MapFile::read(&self.map, &self.coordinates));
+            let map = runner.install(|| MapFile::read(&map, &self.coordinates));
             let map = map.map_err(|error| match error {
                 Error::Data(problem) if problem.contains("no evident coordinates") => {
                     Error::Data(format!("{problem}, or name them with --coordinates"))

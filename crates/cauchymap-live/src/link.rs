@@ -32,7 +32,7 @@ pub(crate) enum Command {
     Isolate(Vec<u32>),
     /// Returns to the map that they were chosen on.
     Back,
-    /// Asks for the viewer's data on the whole map as it stands. Any other order interrupts the work.
+    /// Asks for the viewer's data on the whole map while it stands still. Any other order interrupts the work.
     Examine,
     Save,
 }

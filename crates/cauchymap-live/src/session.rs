@@ -168,8 +168,10 @@ impl<'a> Session<'a> {
     }
 
     fn obey(&mut self, command: Command, host: &mut dyn Host) -> Result<Vec<u8>> {
-        let (run, runner) = (&mut self.run, &mut self.runner);
+        let (is_moving, run, runner) = (self.is_moving(), &mut self.run, &mut self.runner);
         match command {
+            // An order may have set the map moving since the page asked, and the run must not wait.
+            Command::Examine if is_moving => return Err(cauchymap::Error::Cancelled.into()),
             Command::Examine => return self.examine(host),
             Command::Save => return self.save(host),
             Command::Pause => self.paused = true,

@@ -132,3 +132,11 @@ fn distances_affinities_and_the_smallest_tables_are_steered_too() {
         assert_eq!(run.ask(json!("save")).0, 200);
     }
 }
+
+#[test]
+fn a_moving_map_is_not_examined() {
+    let run = Explorer::start(&clouds(300, 8, 3), "--pace 1");
+    assert_ne!(run.ask(json!("examine")).0, 200);
+    run.order(json!("pause"));
+    assert_eq!(run.ask(json!("examine")).0, 200);
+}
