@@ -1,6 +1,6 @@
 """Times cauchymap beside its peers, and prints the tables of docs/performance.md.
 
-    python bench/run.py                  # every case but the two largest: about 15 minutes on 2 cores
+    python bench/run.py                  # every case but the two largest: about 20 minutes on 2 cores
     python bench/run.py million tokens   # these cases
     python bench/run.py --alone          # without the peers, whose last results are shown
 

@@ -60,6 +60,10 @@ export class Viewer {
     this.state.tell("points");
   }
 
+  drawAtMost(rows: number): void {
+    this.stage.drawAtMost(rows);
+  }
+
   fit(): void {
     for (const panel of this.stage.panels) panel.move((camera) => camera.fit());
   }

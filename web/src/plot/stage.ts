@@ -22,6 +22,7 @@ export class Stage {
    */
   private drawn = 0;
   private pointsInAFrame = 200_000;
+  private mostRows = Number.POSITIVE_INFINITY;
   private lastFullFrame: number | undefined;
   private marksAreStale = true;
   private isWaiting = false;
@@ -48,6 +49,12 @@ export class Stage {
 
   get current(): Panel {
     return this.panels[this.state.data.maps.indexOf(this.state.map)];
+  }
+
+  /** Draws only a fair sample of this many rows, until it is told otherwise. */
+  drawAtMost(rows: number): void {
+    if (rows !== this.mostRows) this.redraw("points");
+    this.mostRows = rows;
   }
 
   /** Takes the number of columns that makes the panels largest. */
@@ -79,7 +86,7 @@ export class Stage {
       const factor = Math.max(0.25, Math.min(2, 50 / (time - this.lastFullFrame)));
       this.pointsInAFrame = Math.max(LEAST_IN_A_FRAME, this.pointsInAFrame * factor);
     }
-    const { rows } = this.state.data;
+    const rows = Math.min(this.state.data.rows, this.mostRows);
     if (this.drawn === 0) this.begin(devicePixelRatio);
     const upTo = Math.min(rows, this.drawn + Math.ceil(this.pointsInAFrame / this.panels.length));
     if (upTo > this.drawn) this.points.draw(this.batches, this.drawn, upTo);
