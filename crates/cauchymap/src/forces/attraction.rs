@@ -52,11 +52,12 @@ impl Attraction {
         tasks.into_par_iter().with_max_len(4).try_for_each(|(block, pulls, stiffness)| {
             let weight = block.quantum / samples.len() as f32 * dof;
             dispatch!(job.level, simd => for band in &block.bands {
+                // An array's `map` is not inlined here, and would cost a call for each band.
                 let mut own = [&points[0]; LANES];
-for (own, &row) in own.iter_mut().zip(&band.rows) {
-    *own = &points[row as usize];
-}
-let own = by_axis(simd, own);
+                for (own, &row) in own.iter_mut().zip(&band.rows) {
+                    *own = &points[row as usize];
+                }
+                let own = by_axis(simd, own);
                 let (mut pull, mut total) = ([f32x8::splat(simd, 0.0); D], f32x8::splat(simd, 0.0));
                 for sample in samples.clone() {
                     for edges in block.edges(band, sample) {
