@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result, ensure};
 use crate::memory::owned;
+use crate::simd::prefetch_start;
 
 /// Numbers in either precision. Double precision is kept until the data has been centred, so that a
 /// large common offset costs no digits.
@@ -192,6 +193,15 @@ impl<'a> Matrix<'a> {
     /// The columns of a sparse row's stored values; empty for a dense row.
     pub(crate) fn indices(&self, row: usize) -> &[u32] {
         self.pattern.as_ref().map_or(&[], |p| &p.indices[self.span(row)])
+    }
+
+    /// Starts to fetch a row's first stored values.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, row: usize) {
+        match &self.values {
+            Values::F32(values) => prefetch_start(&values[self.span(row)], 512),
+            Values::F64(values) => prefetch_start(&values[self.span(row)], 512),
+        }
     }
 
     /// Replaces `into` with a row's stored values.

@@ -1,7 +1,7 @@
 //! Vector helpers that the kernels share. A kernel is written once over `S: Simd`, marked
 //! `#[inline(always)]`, and entered through `dispatch!` inside each parallel task.
 
-use fearless_simd::u64x2;
+use fearless_simd::f64x2;
 pub(crate) use fearless_simd::{Level, dispatch, f32x4, f32x8, f32x16, i32x8, prelude::*, u32x8};
 
 /// Points and edges are handled this many at a time.
@@ -50,14 +50,13 @@ pub(crate) fn lane_numbers<S: Simd>(simd: S) -> u32x8<S> {
 pub(crate) fn by_axis<S: Simd, const D: usize>(simd: S, points: [&[f32; D]; LANES]) -> [f32x8<S>; D] {
     let mut axes = [f32x8::splat(simd, 0.0); D];
     if D == 2 {
-        // Moving (x, y) as one 8-byte unit halves the loads.
-        let unit = |p: &[f32; D]| u64::from(p[0].to_bits()) | u64::from(p[1].to_bits()) << 32;
+        // Moving (x, y) as one 8-byte unit halves the loads. As a float, it is loaded straight into its lane.
+        let unit = |p: &[f32; D]| f64::from_bits(u64::from(p[0].to_bits()) | u64::from(p[1].to_bits()) << 32);
         let mut pairs = [f32x4::splat(simd, 0.0); 4];
         for (at, pair) in pairs.iter_mut().enumerate() {
-            *pair = u64x2::simd_from(simd, [unit(points[2 * at]), unit(points[2 * at + 1])]).bitcast();
+            *pair = f64x2::simd_from(simd, [unit(points[2 * at]), unit(points[2 * at + 1])]).bitcast();
         }
-        axes[0] = pairs[0].unzip_low(pairs[1]).combine(pairs[2].unzip_low(pairs[3]));
-        axes[1] = pairs[0].unzip_high(pairs[1]).combine(pairs[2].unzip_high(pairs[3]));
+        (axes[0], axes[1]) = pairs[0].combine(pairs[1]).deinterleave(pairs[2].combine(pairs[3]));
     } else {
         for (axis, lanes) in axes.iter_mut().enumerate() {
             *lanes = f32x8::simd_from(simd, points.map(|point| point[axis]));
@@ -72,6 +71,21 @@ pub(crate) fn leading<S: Simd, const D: usize>(simd: S, points: &[[f32; D]]) -> 
     match points.first_chunk::<LANES>() {
         Some(whole) => by_axis(simd, whole.each_ref()),
         None => by_axis(simd, std::array::from_fn(|lane| &points[lane.min(points.len() - 1)])),
+    }
+}
+
+/// Adds one vector for each axis to eight points, or to as many as there are.
+#[inline(always)]
+pub(crate) fn add_by_axis<S: Simd, const D: usize>(simd: S, points: &mut [[f32; D]], axes: [f32x8<S>; D]) {
+    if D <= 2 && points.len() == LANES {
+        let parts = if D == 2 { axes[0].interleave(axes[1]) } else { (axes[0], axes[0]) };
+        for (sums, part) in points.as_flattened_mut().chunks_exact_mut(LANES).zip([parts.0, parts.1]) {
+            (f32x8::from_slice(simd, sums) + part).store_slice(sums);
+        }
+    } else {
+        for (lane, point) in points.iter_mut().enumerate() {
+            point.iter_mut().zip(&axes).for_each(|(sum, part)| *sum += part[lane]);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! A row's weights are laid end to end and cut at regular steps of one quantum, from a random offset.
 //! An edge counts once for each cut that falls on it, so its expected weight is exact and most light
 //! edges drop out. Four samples with staggered offsets take turns; together they are one sample of a
-//! quarter of the quantum. An edge is 32 bits: its far end below, its count above.
+//! quarter of the quantum. An edge is 32 bits: its far end above, where one shift reads it, and its count below.
 
 use crate::graph::Graph;
 use crate::runner::PerThread;
@@ -53,21 +53,21 @@ pub(super) struct Edges {
     pub blocks: Vec<Block>,
     pub samples: usize,
     rows: usize,
-    end_bits: u32,
+    count_bits: u32,
 }
 
 impl Edges {
     /// A value for each row, ready to be read through these edges, and no others.
     pub fn ends<'a, const D: usize>(&self, values: &'a [[f32; D]]) -> Ends<'a, D> {
         assert_eq!(values.len(), self.rows);
-        Ends { values, end_bits: self.end_bits }
+        Ends { values, count_bits: self.count_bits }
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Ends<'a, const D: usize> {
     values: &'a [[f32; D]],
-    end_bits: u32,
+    count_bits: u32,
 }
 
 impl<const D: usize> Ends<'_, D> {
@@ -76,18 +76,20 @@ impl<const D: usize> Ends<'_, D> {
     pub fn of<S: Simd>(self, simd: S, edges: &Octet) -> [f32x8<S>; D] {
         // The processor's own prefetching stops at each page, and a step reads each edge only once.
         prefetch(std::ptr::from_ref(edges).wrapping_add(OCTETS_AHEAD));
-        let mask = (1 << self.end_bits) - 1;
         // SAFETY: every end is a row of the graph, and `Edges::ends` has checked that each row has a value.
         // Bounds checks here would add a third to the attraction.
         by_axis(
             simd,
-            edges.0.each_ref().map(|edge| unsafe { self.values.get_unchecked((edge & mask) as usize) }),
+            edges
+                .0
+                .each_ref()
+                .map(|edge| unsafe { self.values.get_unchecked((edge >> self.count_bits) as usize) }),
         )
     }
 
     #[inline(always)]
     pub fn counts<S: Simd>(self, simd: S, edges: &Octet) -> f32x8<S> {
-        (u32x8::simd_from(simd, edges.0) >> self.end_bits).bitcast::<i32x8<S>>().to_float()
+        (u32x8::simd_from(simd, edges.0) & ((1 << self.count_bits) - 1)).bitcast::<i32x8<S>>().to_float()
     }
 }
 
@@ -95,7 +97,7 @@ pub(super) struct Sampler {
     rows: usize,
     samples: usize,
     quantum: f32,
-    end_bits: u32,
+    count_bits: u32,
     seed: u64,
     scratch: PerThread<Scratch>,
 }
@@ -112,12 +114,12 @@ struct Scratch {
 impl Sampler {
     /// The quantum is raised where a count would not fit.
     pub fn new(rows: usize, samples: usize, quantum: f32, seed: u64) -> Self {
-        let end_bits = rows.next_power_of_two().trailing_zeros();
-        Self { rows, samples, quantum, end_bits, seed, scratch: PerThread::new() }
+        let count_bits = u32::BITS - rows.max(2).next_power_of_two().trailing_zeros();
+        Self { rows, samples, quantum, count_bits, seed, scratch: PerThread::new() }
     }
 
     pub fn edges(self, blocks: Vec<Block>) -> Edges {
-        Edges { blocks, samples: self.samples, rows: self.rows, end_bits: self.end_bits }
+        Edges { blocks, samples: self.samples, rows: self.rows, count_bits: self.count_bits }
     }
 
     /// Samples a block of a graph that begins at row `first`.
@@ -129,7 +131,7 @@ impl Sampler {
     #[inline(always)]
     fn sample<S: Simd>(&self, simd: S, first: usize, block: &Graph, scratch: &mut Scratch) -> Block {
         let heaviest = f32::from_bits(block.values.iter().map(|weight| weight.to_bits()).fold(0, u32::max));
-        let highest_count = (u32::MAX >> self.end_bits).min(1 << (31 - FRACTION)) - 2;
+        let highest_count = ((1u32 << self.count_bits) - 1).min(1 << (31 - FRACTION)) - 2;
         let quantum = self.quantum.max(heaviest / highest_count as f32).max(1e-30);
         scratch.edges.resize(scratch.edges.len().max(self.samples * block.ends.len() + LANES), 0);
         scratch.starts.clear();
@@ -170,7 +172,7 @@ impl Sampler {
                 let (before, after) = (u32x8::from_slice(simd, before), u32x8::from_slice(simd, after));
                 let counts = (((before + phase) & ((1 << FRACTION) - 1)) + (after - before)) >> FRACTION;
                 let kept = counts.bitcast::<i32x8<S>>().simd_gt(0);
-                let packed = load_or::<S, u32x8<S>>(simd, ends, 0) | counts << self.end_bits;
+                let packed = load_or::<S, u32x8<S>>(simd, ends, 0) << self.count_bits | counts;
                 packed.compress(kept).store_slice(&mut edges[len..len + LANES]);
                 len += kept.to_bitmask().count_ones() as usize;
             }
@@ -207,7 +209,7 @@ impl Sampler {
                 len += longest as u32;
             }
         }
-        let mut edges = vec![Octet([first as u32; LANES]); len as usize];
+        let mut edges = vec![Octet([(first as u32) << self.count_bits; LANES]); len as usize];
         for band in &bands {
             for (sample, span) in band.spans[..self.samples].iter().enumerate() {
                 for (lane, &row) in band.rows.iter().enumerate() {

@@ -11,6 +11,8 @@ mod repulsion;
 #[cfg(test)]
 mod tests;
 
+use std::mem::take;
+
 use rayon::prelude::*;
 
 pub(crate) use kernel::Kernel;
@@ -93,6 +95,16 @@ impl Forces {
             log_normaliser: 0.0,
         }
     }
+
+    /// `masses` are those of conditional SNE, and no potential counts as less than `least`.
+    fn take_log_normaliser(&mut self, masses: Option<&[f32]>, least: f32) {
+        let rows = self.potentials.len() as f64;
+        let term = |(z, mass): (&f32, &f32)| f64::from(mass * z.max(least).ln());
+        self.log_normaliser = match masses {
+            Some(masses) => self.potentials.iter().zip(masses).map(term).sum::<f64>() / rows,
+            None => (self.normaliser / rows).ln(),
+        };
+    }
 }
 
 enum Engine {
@@ -123,6 +135,32 @@ impl Engine {
         forces.normaliser = forces.normaliser.max(LEAST_NORMALISER.into());
         let on_mesh = MESH_RESOLUTION.0.max((MESH_RESOLUTION.1 * forces.normaliser / rows as f64) as f32);
         Ok(if repulsion.was_exact { LEAST_NORMALISER } else { on_mesh })
+    }
+
+    /// Writes the repulsion of a step and its normaliser. `masses` are those of conditional SNE.
+    fn push_apart(
+        &self,
+        repulsion: &mut Repulsion,
+        (places, masses): (&[f32], Option<&[f32]>),
+        spacing: f32,
+        forces: &mut Forces,
+        job: &Job,
+    ) -> Result<()> {
+        let least = self.repel(repulsion, (places, &[]), spacing, forces, job)?;
+        forces.take_log_normaliser(masses, least);
+        let Some(masses) = masses else { return Ok(()) };
+        // With q(j|i) = w/Z_i, a point is pushed by its own normaliser, and by every other point's as if
+        // that point had a charge of 1/Z_j. The mean of the two takes the place of n/Z times the repulsion.
+        let charges: Vec<f32> =
+            forces.potentials.iter().zip(masses).map(|(z, mass)| mass / z.max(least)).collect();
+        let (by_own, dims) = (forces.repulsion.clone(), places.len() / masses.len());
+        self.repel(repulsion, (places, &charges), spacing, forces, job)?;
+        let rows = (forces.repulsion.par_chunks_mut(dims), by_own.par_chunks(dims), &charges);
+        rows.into_par_iter().with_min_len(8192).for_each(|(pushes, own, charge)| {
+            pushes.iter_mut().zip(own).for_each(|(push, own)| *push = 0.5 * (*push + charge * own))
+        });
+        forces.normaliser = masses.len() as f64;
+        Ok(())
     }
 }
 
@@ -170,26 +208,20 @@ impl Field {
 
     pub fn evaluate(&mut self, places: &[f32], detail: Detail, forces: &mut Forces, job: &Job) -> Result<()> {
         let spacing = self.coarseness * if detail == Detail::Fine { FINE_SPACING } else { ROUGH_SPACING };
-        let least = self.engine.repel(&mut self.repulsion, (places, &[]), spacing, forces, job)?;
-        forces.log_normaliser = self.log_normaliser(forces, least);
-        if let Some(masses) = &self.masses {
-            // With q(j|i) = w/Z_i, a point is pushed by its own normaliser, and by every other point's as if
-            // that point had a charge of 1/Z_j. The mean of the two takes the place of n/Z times the repulsion.
-            let charges: Vec<f32> =
-                forces.potentials.iter().zip(masses).map(|(z, mass)| mass / z.max(least)).collect();
-            let by_own = forces.repulsion.clone();
-            self.engine.repel(&mut self.repulsion, (places, &charges), spacing, forces, job)?;
-            let rows = (forces.repulsion.par_chunks_mut(self.dims), by_own.par_chunks(self.dims), &charges);
-            rows.into_par_iter().with_min_len(8192).for_each(|(pushes, own, charge)| {
-                pushes.iter_mut().zip(own).for_each(|(push, own)| *push = 0.5 * (*push + charge * own))
-            });
-            forces.normaliser = masses.len() as f64;
-        }
-        let Engine::Fast(attraction) = &self.engine else { return Ok(()) };
-        for_dims!(self.dims, D => {
-            let pulls = forces.attraction.as_chunks_mut::<D>().0;
-            attraction.evaluate(places.as_chunks().0, detail, pulls, &mut forces.stiffness, job)
-        })
+        let (engine, sources) = (&self.engine, (places, self.masses.as_deref()));
+        let mut push =
+            |forces: &mut Forces| engine.push_apart(&mut self.repulsion, sources, spacing, forces, job);
+        let Engine::Fast(attraction) = engine else { return push(forces) };
+        // The repulsion is a chain of short passes. The attraction runs beside it and fills the waits between them.
+        let (mut pulls, mut stiffness) = (take(&mut forces.attraction), take(&mut forces.stiffness));
+        let pull = || {
+            for_dims!(self.dims, D => {
+                attraction.evaluate::<D>(places.as_chunks().0, detail, pulls.as_chunks_mut().0, &mut stiffness, job)
+            })
+        };
+        let (pushed, pulled) = rayon::join(|| push(forces), pull);
+        (forces.attraction, forces.stiffness) = (pulls, stiffness);
+        pushed.and(pulled)
     }
 
     /// Adds den-SNE's forces, if the plan has them.
@@ -204,7 +236,8 @@ impl Field {
             (&mut Repulsion::new(self.kernel), Forces::zeros(affinities.rows(), self.dims));
         let least = self.engine.repel(repulsion, (places, &[]), REPORT_SPACING, &mut forces, job)?;
         let surprise = divergence::surprise(affinities, self.kernel, places, 1, job)?;
-        Ok((self.self_information + surprise + self.log_normaliser(&forces, least)).max(0.0))
+        forces.take_log_normaliser(self.masses.as_deref(), least);
+        Ok((self.self_information + surprise + forces.log_normaliser).max(0.0))
     }
 
     /// The divergence, from the normaliser of some forces and the edges of about 2,000 rows.
@@ -218,12 +251,5 @@ impl Field {
         let surprise =
             divergence::surprise(affinities, self.kernel, places, (affinities.rows() / 2000).max(1), job)?;
         Ok((self.self_information + surprise + forces.log_normaliser).max(0.0))
-    }
-
-    fn log_normaliser(&self, forces: &Forces, least: f32) -> f64 {
-        let rows = forces.potentials.len() as f64;
-        let Some(masses) = &self.masses else { return (forces.normaliser / rows).ln() };
-        forces.potentials.iter().zip(masses).map(|(z, mass)| f64::from(mass * z.max(least).ln())).sum::<f64>()
-            / rows
     }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result, ensure};
 use crate::fit::Map;
-use crate::graph::{Graph, stretches};
+use crate::graph::{Graph, inverse, rearranged, stretches};
 use crate::matrix::Matrix;
 use crate::metric::Metric;
 use crate::neighbors::{Index, supplied};
@@ -184,6 +184,10 @@ impl Model {
             self.lookup.get_or_init(|| built);
         }
         let (rows, dims) = (new.rows(), self.parts.dims);
+        let tour = match self.lookup.get() {
+            Some((index, _)) => runner.run_part(Stage::Placement, 0.0..0.0, |job| index.tour(new, job))?,
+            None => (0..rows as u32).collect(),
+        };
         let (mut coordinates, mut novelty, mut labels) =
             (vec![0.0; rows * dims], vec![0.0; rows], vec![None; rows]);
         for batch in stretches(rows, ROWS_A_BATCH) {
@@ -192,11 +196,16 @@ impl Model {
                 &mut novelty[batch.clone()],
                 &mut labels[batch.clone()],
             );
-            let chosen: Vec<u32> = (batch.start as u32..batch.end as u32).collect();
+
             let part = batch.start as f64 / rows as f64..batch.end as f64 / rows as f64;
-            runner.run_part(Stage::Placement, part, |job| self.place(new, &chosen, count, into, job))?;
+            runner.run_part(Stage::Placement, part, |job| self.place(new, &tour[batch], count, into, job))?;
         }
-        Ok(Placement { coordinates, novelty, labels: self.parts.labels.is_some().then_some(labels) })
+        let places = inverse(&tour);
+        Ok(Placement {
+            coordinates: rearranged(&coordinates, dims, &places),
+            novelty: rearranged(&novelty, 1, &places),
+            labels: self.parts.labels.as_ref().map(|_| rearranged(&labels, 1, &places)),
+        })
     }
 
     /// The chosen rows' nearest fitted rows, and the unit of the distances.

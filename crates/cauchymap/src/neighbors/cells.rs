@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::panels::{Panels, Term, squared_distance};
+use super::panels::{Panels, Term, squared_distances};
 use crate::error::Result;
 use crate::rows::Dense;
 use crate::runner::{Job, pieces};
@@ -20,6 +20,7 @@ const TRAINING_ROUNDS: usize = 3;
 const DEEPEST: usize = 12;
 /// The cells that a row may move to in one round.
 const NEARBY: usize = 32;
+const MOST_LANDMARKS: usize = 256;
 
 pub(super) struct Cells {
     starts: Vec<u32>,
@@ -94,6 +95,12 @@ impl Cells {
         self.starts.partition_point(|&start| start <= row) - 1
     }
 
+    /// The centres of some cells from all over the order.
+    pub fn landmarks(&self) -> Panels {
+        let some = (0..self.len()).step_by(self.len().div_ceil(MOST_LANDMARKS));
+        Panels::new(self.centres.width, some.map(|cell| self.centres.row(cell)))
+    }
+
     /// A cell, then those whose rows lie nearest to its centre on average, nearest first.
     pub fn nearest(&self, level: Level, cell: usize, count: usize) -> Vec<u32> {
         let mut squares = Vec::new();
@@ -112,7 +119,7 @@ impl Cells {
 }
 
 /// For each member, its nearest centre.
-fn assign(level: Level, rows: &Dense, members: &[u32], centres: &Panels, nearest: &mut [u32]) {
+pub(super) fn assign(level: Level, rows: &Dense, members: &[u32], centres: &Panels, nearest: &mut [u32]) {
     let mut squares = Vec::new();
     for (members, nearest) in members.chunks(32).zip(nearest.chunks_mut(32)) {
         let queries: Vec<&[f32]> = members.iter().map(|&row| rows.row(row as usize)).collect();
@@ -188,15 +195,13 @@ fn divide(rows: &Dense, group: Group, size: usize, depth: usize, job: &Job) -> R
 
 /// An order of the centres in which each is followed by the nearest that is left, from an outlying one.
 fn chain(level: Level, centres: &Dense) -> Vec<u32> {
-    let gap = |a: u32, b: u32| {
-        dispatch!(level, simd => squared_distance(simd, centres.row(a as usize), centres.row(b as usize)))
-            .to_bits()
-    };
-    let mut order: Vec<u32> = (0..centres.len() as u32).collect();
-    order.sort_by_cached_key(|&centre| std::cmp::Reverse(gap(0, centre)));
-    for placed in 1..order.len() {
-        let nearest = (placed..order.len()).min_by_key(|&at| gap(order[placed - 1], order[at]));
-        order.swap(placed, nearest.unwrap_or(placed));
+    let (mut order, mut squares): (Vec<u32>, _) = ((0..centres.len() as u32).collect(), Vec::new());
+    for placed in 0..order.len() {
+        let last = centres.row(order[placed.saturating_sub(1)] as usize);
+        dispatch!(level, simd => squared_distances(simd, last, centres, &order[placed..], &mut squares));
+        let gaps = squares.iter().map(|square| square.to_bits()).zip(placed..);
+        let next = if placed == 0 { gaps.max() } else { gaps.min() };
+        order.swap(placed, next.map_or(placed, |(_, at)| at));
     }
     order
 }
@@ -208,10 +213,8 @@ fn move_to_mean(level: Level, rows: &Dense, members: &[u32], centre: &mut [f32])
         return 0.0;
     }
     dispatch!(level, simd => {
-        let mut squares = Vec::with_capacity(members.len());
-        for &row in members {
-            squares.push(squared_distance(simd, rows.row(row as usize), centre));
-        }
+        let mut squares = Vec::new();
+        squared_distances(simd, centre, rows, members, &mut squares);
         let farthest = 100.0 * quantile(&mut squares.clone(), 0.9);
         let (mut shift, mut total, mut count) = (vec![0.0f32; centre.len()], 0.0, 0.0);
         for (&row, &square) in members.iter().zip(&squares).filter(|(_, square)| **square <= farthest) {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::cells::Cells;
 use super::codes::{self, Codes};
-use super::panels::{Panels, Term, distance_of, jaccard, squared_distance};
+use super::panels::{Panels, Term, distance_of, jaccard, squared_distances};
 use super::scan::{BATCH, Scanner, Space};
 use crate::error::Result;
 use crate::metric::Metric;
@@ -57,7 +57,7 @@ impl Space for DenseSpace<'_> {
             Some(codes) if !precise => {
                 let mut own = Vec::new();
                 rows.iter().for_each(|row| codes.encode(self.level, row, &mut own));
-                Box::new(Coded { space: *self, codes, rows, own })
+                Box::new(Coded { space: *self, codes, rows, own, squares: Vec::new() })
             }
             _ => Box::new(Direct { space: *self, ones: ones(self.index.metric, rows.iter()), rows }),
         }
@@ -109,6 +109,7 @@ struct Coded<'a> {
     codes: &'a Codes,
     rows: Vec<&'a [f32]>,
     own: Vec<i32>,
+    squares: Vec<f32>,
 }
 
 impl Scanner for Coded<'_> {
@@ -132,17 +133,14 @@ impl Scanner for Coded<'_> {
         let (index, step) = (self.space.index, 1.0 / self.codes.scale);
         rows.iter().for_each(|&row| prefetch_start(index.rows.row(row as usize), 256));
         dispatch!(self.space.level, simd => {
-            let zero = f32x8::splat(simd, 0.0);
-            let (mut farthest, mut error) = (zero, zero);
-            for (rows, keys) in rows.chunks(LANES).zip(keys.chunks_mut(LANES)) {
+            squared_distances(simd, self.rows[query], &index.rows, rows, &mut self.squares);
+            let [mut farthest, mut error] = [f32x8::splat(simd, 0.0); 2];
+            for (squares, keys) in self.squares.chunks(LANES).zip(keys.chunks(LANES)) {
                 let rough = load_or::<_, f32x8<_>>(simd, keys, 0.0).sqrt() * step;
-                for (key, &row) in keys.iter_mut().zip(rows) {
-                    *key = squared_distance(simd, self.rows[query], index.rows.row(row as usize));
-                }
-                let exact = load_or::<_, f32x8<_>>(simd, keys, 0.0).sqrt();
+                let exact = load_or::<_, f32x8<_>>(simd, squares, 0.0).sqrt();
                 (farthest, error) = (farthest.max(exact), error.max((exact - rough).abs()));
             }
-            keys.iter_mut().for_each(|key| *key = distance_of(index.metric, *key));
+            keys.iter_mut().zip(&self.squares).for_each(|(key, &square)| *key = distance_of(index.metric, square));
             error.reduce_max() <= TOLERANCE * farthest.reduce_max()
         })
     }

@@ -1,6 +1,8 @@
 //! A matrix made ready for searching, by its own rows or by new ones.
 
-use super::cells::Cells;
+use rayon::prelude::*;
+
+use super::cells::{Cells, assign};
 use super::dense::{DenseIndex, DenseSpace};
 use super::route::Width;
 use super::search::Search;
@@ -15,6 +17,7 @@ use crate::runner::Job;
 
 /// Sparse rows are grouped into cells by this many principal components.
 const GUIDE_COMPONENTS: usize = 48;
+const ROWS_A_TASK: usize = 1024;
 
 enum Stored {
     Dense(DenseIndex),
@@ -85,6 +88,25 @@ impl Index {
     /// The neighbours of the index's own rows, and the share of the true ones that they hold.
     pub fn own_neighbors(&self, recall: f64, job: &Job) -> Result<(Graph, f64)> {
         self.searching(None, job, |search| search.own_neighbors(recall, job))
+    }
+
+    /// The rows of another matrix, with those that will scan the same cells near each other.
+    pub fn tour(&self, matrix: &Matrix, job: &Job) -> Result<Vec<u32>> {
+        let mut rows: Vec<u32> = (0..matrix.rows() as u32).collect();
+        if rows.len() <= ROWS_A_TASK {
+            return Ok(rows);
+        }
+        let (landmarks, mut nearest) = (self.cells.landmarks(), vec![0; rows.len()]);
+        rows.par_chunks(ROWS_A_TASK).zip(nearest.par_chunks_mut(ROWS_A_TASK)).try_for_each(
+            |(chosen, nearest)| {
+                self.searching(Some((matrix, chosen)), job, |search| {
+                    assign(job.level, search.guide, &rows[..chosen.len()], &landmarks, nearest);
+                    job.check()
+                })
+            },
+        )?;
+        rows.par_sort_by_key(|&row| nearest[row as usize]);
+        Ok(rows)
     }
 
     /// The neighbours of some rows of another matrix, as places in the index.

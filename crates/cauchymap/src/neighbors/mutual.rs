@@ -1,6 +1,7 @@
 //! A second chance for each pair: where one row found another that missed it, the other takes it in if it
 //! is near enough. The nearest neighbours, which matter most, are mostly mutual and so gain most.
 
+use fearless_simd::u32x16;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -22,6 +23,7 @@ pub(super) fn complete(graph: &mut Graph, job: &Job) -> Result<()> {
         dispatch!(job.level, simd => for row in rows {
             let ((ends, distances), mut len) = (graph.row(row), 0);
             near.resize(ends.len(), (0, 0));
+            let (near, radii) = (&mut near[..], &radii[..]);
             for (&end, distance) in ends.iter().zip(distances) {
                 near[len] = (end, distance.to_bits());
                 len += usize::from(distance.to_bits() < radii[end as usize]);
@@ -57,10 +59,10 @@ pub(super) fn complete(graph: &mut Graph, job: &Job) -> Result<()> {
 
 #[inline(always)]
 fn holds<S: Simd>(simd: S, ends: &[u32], row: u32) -> bool {
-    let Some(last) = ends.last_chunk::<LANES>() else { return ends.contains(&row) };
-    let mut found = u32x8::simd_from(simd, *last).simd_eq(row);
-    for ends in ends.chunks_exact(LANES) {
-        found |= u32x8::from_slice(simd, ends).simd_eq(row);
+    let Some(last) = ends.last_chunk() else { return ends.contains(&row) };
+    let mut least = u32x16::simd_from(simd, *last) ^ row;
+    for &ends in ends.as_chunks().0 {
+        least = least.min(u32x16::simd_from(simd, ends) ^ row);
     }
-    found.any_true()
+    least.simd_eq(0).any_true()
 }

@@ -1,6 +1,7 @@
 //! Distances from a few rows to many, in single precision, by direct differences.
 
 use crate::metric::Metric;
+use crate::rows::Dense;
 use crate::simd::*;
 
 /// Rows in a panel.
@@ -82,23 +83,39 @@ pub(super) fn jaccard(differing: f32, ones: f32) -> f32 {
     2.0 * differing / (differing + ones).max(1.0)
 }
 
-/// The squared distance between two padded rows.
+/// Writes the squared distance from a padded row to each of the chosen rows.
 #[inline(always)]
-pub(super) fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
-    let mut sums = [f32x8::splat(simd, 0.0); 4];
-    for (a, b) in a.iter().zip(b) {
-        for (part, sum) in sums.iter_mut().enumerate() {
-            let lanes = part * LANES..(part + 1) * LANES;
-            let gap = f32x8::from_slice(simd, &a[lanes.clone()]) - f32x8::from_slice(simd, &b[lanes]);
-            *sum = gap.mul_add(gap, *sum);
+pub(super) fn squared_distances<S: Simd>(
+    simd: S,
+    from: &[f32],
+    rows: &Dense,
+    chosen: &[u32],
+    into: &mut Vec<f32>,
+) {
+    let from = from.as_chunks::<LANES>().0;
+    into.resize(chosen.len().next_multiple_of(LANES), 0.0);
+    for (chosen, into) in chosen.chunks(LANES).zip(into.chunks_exact_mut(LANES)) {
+        let mut others = [from; LANES];
+        for (lane, other) in others.iter_mut().enumerate() {
+            *other = &rows.row(chosen[lane.min(chosen.len() - 1)] as usize).as_chunks().0[..from.len()];
         }
+        let mut sums = [f32x8::splat(simd, 0.0); LANES];
+        for (at, &own) in from.iter().enumerate() {
+            for (sum, other) in sums.iter_mut().zip(others) {
+                let gap = f32x8::simd_from(simd, own) - f32x8::simd_from(simd, other[at]);
+                *sum = gap.mul_add(gap, *sum);
+            }
+        }
+        // Three rounds of adding neighbouring lanes leave each row's total in a lane of its own.
+        for count in [4, 2, 1] {
+            for at in 0..count {
+                let (even, odd) = sums[2 * at].deinterleave(sums[2 * at + 1]);
+                sums[at] = even + odd;
+            }
+        }
+        sums[0].store_slice(into);
     }
-    for (a, b) in a_rest.chunks_exact(LANES).zip(b_rest.chunks_exact(LANES)) {
-        let gap = f32x8::from_slice(simd, a) - f32x8::from_slice(simd, b);
-        sums[0] = gap.mul_add(gap, sums[0]);
-    }
-    ((sums[0] + sums[1]) + (sums[2] + sums[3])).reduce_sum()
+    into.truncate(chosen.len());
 }
 
 /// One column of a panel, on a cache line of its own.
@@ -210,6 +227,21 @@ mod tests {
                 expected.resize(stride, f32::INFINITY);
                 assert_eq!(totals, expected);
             }
+        }
+    }
+
+    #[test]
+    fn any_count_of_chosen_rows_gives_the_plain_squares() {
+        let mut rows = Dense::zeros(40, 24);
+        rows.values.iter_mut().zip(0..).for_each(|(value, at)| *value = (bits(1, at) % 16) as f32);
+        for (level, count) in all_levels().into_iter().flat_map(|level| [1, 8, 19].map(|len| (level, len))) {
+            let (chosen, mut squares): (Vec<u32>, _) =
+                ((0..count).map(|at| at * 7 % 40).collect(), Vec::new());
+            dispatch!(level, simd => squared_distances(simd, rows.row(3), &rows, &chosen, &mut squares));
+            let plain = |&row: &u32| {
+                rows.row(row as usize).iter().zip(rows.row(3)).map(|(a, b)| (a - b).powi(2)).sum()
+            };
+            assert_eq!(squares, chosen.iter().map(plain).collect::<Vec<f32>>());
         }
     }
 }

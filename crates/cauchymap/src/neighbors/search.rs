@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::cells::Cells;
 use super::mutual;
 use super::route::{Candidates, Needs, Width};
-use super::scan::{Scan, Space};
+use super::scan::{BATCH, Scan, Space};
 use super::shortlist::Shortlist;
 use crate::error::Result;
 use crate::graph::{Graph, stretches};
@@ -140,7 +140,7 @@ impl Search<'_> {
         };
         let blocks = match own_rows {
             true => homes.iter().flat_map(of_homes).collect(),
-            false => stretches(rows, rows.div_ceil(rayon::current_num_threads()).min(most)),
+            false => stretches(rows, rows.div_ceil(4 * rayon::current_num_threads()).max(BATCH).min(most)),
         };
         let (lists, enough) = (PerThread::<Vec<Shortlist>>::new(), 2 * (self.count + 1));
         let mut blocks = graph.blocks(blocks);

@@ -32,36 +32,31 @@ impl Shortlist {
     /// Considers consecutive rows from `first` on. The keys come in whole sixteens.
     #[inline(always)]
     pub fn offer<S: Simd>(&mut self, simd: S, keys: &[f32], first: u32) {
-        let mut rows = lane_numbers(simd) + first;
-        let (mut len, full) = (self.len, self.keys.len() - 24);
-        let mut threshold = f32x8::splat(simd, self.threshold);
-        for keys in keys.as_chunks::<16>().0 {
-            let (low, high) = f32x16::simd_from(simd, *keys).split();
-            if low.min(high).simd_lt(threshold).any_true() {
-                len = self.append(len, low, rows, low.simd_lt(threshold));
-                len = self.append(len, high, rows + 8, high.simd_lt(threshold));
+        let mut rows = S::u32s::from_fn(simd, |lane| lane as u32) + first;
+        let (mut sixteens, full) = (keys.as_chunks::<16>().0.iter(), self.keys.len() - 32);
+        while sixteens.len() > 0 {
+            let (mut len, threshold) = (self.len, self.threshold);
+            let (kept_keys, kept_rows) = (&mut self.keys[..], &mut self.rows[..]);
+            for keys in sixteens.by_ref() {
+                // Where one instruction packs all sixteen, that costs less than a branch that often fails.
+                if S::f32s::LEN < 16 && !f32x16::simd_from(simd, *keys).simd_lt(threshold).any_true() {
+                    rows += 16;
+                    continue;
+                }
+                for keys in keys.chunks_exact(S::f32s::LEN) {
+                    let keys = S::f32s::from_slice(simd, keys);
+                    len = append::<S>((kept_keys, kept_rows), len, (keys, rows), keys.simd_lt(threshold));
+                    rows += S::f32s::LEN as u32;
+                }
                 if len > full {
-                    self.len = len;
-                    self.tighten(simd);
-                    (len, threshold) = (self.len, f32x8::splat(simd, self.threshold));
+                    break;
                 }
             }
-            rows += 16;
+            self.len = len;
+            if len > full {
+                self.tighten(simd);
+            }
         }
-        self.len = len;
-    }
-
-    #[inline(always)]
-    fn append<S: Simd>(
-        &mut self,
-        len: usize,
-        keys: f32x8<S>,
-        rows: u32x8<S>,
-        kept: fearless_simd::mask32x8<S>,
-    ) -> usize {
-        keys.compress(kept).store_slice(&mut self.keys[len..len + LANES]);
-        rows.compress(kept).store_slice(&mut self.rows[len..len + LANES]);
-        len + kept.to_bitmask().count_ones() as usize
     }
 
     /// Drops most of the rows that can no longer be among the nearest.
@@ -83,32 +78,45 @@ impl Shortlist {
 
     #[inline(always)]
     fn cut<S: Simd>(&mut self, simd: S, fewest: usize, most: usize) {
-        let (len, padded) = (self.len, self.len.next_multiple_of(LANES));
-        self.keys[len..len + LANES].fill(f32::INFINITY);
+        let (len, padded) = (self.len, self.len.next_multiple_of(16));
+        self.keys[len..len + 16].fill(f32::INFINITY);
         let (cut, count) = cut_point(simd, &self.keys[..padded], len, fewest, most);
         if count > most {
             // Ties at the cut: the later ones go.
             let tied = self.keys[..len].iter_mut().rev().filter(|key| **key == cut);
             tied.take(count - fewest).for_each(|key| *key = f32::INFINITY);
         }
-        self.len = 0;
-        for at in (0..padded).step_by(LANES) {
-            let keys = f32x8::from_slice(simd, &self.keys[at..at + LANES]);
-            let rows = u32x8::from_slice(simd, &self.rows[at..at + LANES]);
-            self.len = self.append(self.len, keys, rows, keys.simd_le(cut));
+        let (mut len, all_keys, all_rows) = (0, &mut self.keys[..padded], &mut self.rows[..padded]);
+        for at in (0..padded).step_by(S::f32s::LEN) {
+            let keys = S::f32s::from_slice(simd, &all_keys[at..][..S::f32s::LEN]);
+            let rows = S::u32s::from_slice(simd, &all_rows[at..][..S::f32s::LEN]);
+            len = append::<S>((all_keys, all_rows), len, (keys, rows), keys.simd_le(cut));
         }
-        self.threshold = cut;
+        (self.len, self.threshold) = (len, cut);
     }
+}
+
+/// Writes the kept keys and rows after the first `len`, and returns the new length.
+#[inline(always)]
+fn append<S: Simd>(
+    into: (&mut [f32], &mut [u32]),
+    len: usize,
+    (keys, rows): (S::f32s, S::u32s),
+    kept: S::mask32s,
+) -> usize {
+    keys.compress(kept).store_slice(&mut into.0[len..len + S::f32s::LEN]);
+    rows.compress(kept).store_slice(&mut into.1[len..len + S::f32s::LEN]);
+    len + kept.to_bitmask().count_ones() as usize
 }
 
 /// A key with between `fewest` and `most` keys at or below it, and that count, by interpolation search.
 /// Where ties make that impossible, the smallest key with more.
 #[inline(always)]
 fn cut_point<S: Simd>(simd: S, keys: &[f32], len: usize, fewest: usize, most: usize) -> (f32, usize) {
-    let zero = f32x8::splat(simd, 0.0);
+    let zero = f32x16::splat(simd, 0.0);
     let (mut largest, mut sum) = (zero, zero);
-    for keys in keys.chunks_exact(LANES) {
-        let keys = f32x8::from_slice(simd, keys);
+    for &keys in keys.as_chunks().0 {
+        let keys = f32x16::simd_from(simd, keys);
         let present = keys.simd_lt(f32::INFINITY).select(keys, zero);
         (largest, sum) = (largest.max(present), sum + present);
     }
@@ -121,11 +129,12 @@ fn cut_point<S: Simd>(simd: S, keys: &[f32], len: usize, fewest: usize, most: us
             break;
         }
         guess = guess.clamp(low.0 + 1, high.0 - 1);
-        let mut below = i32x8::splat(simd, 0);
-        for keys in keys.chunks_exact(LANES) {
-            below -= f32x8::from_slice(simd, keys).simd_le(f32::from_bits(guess as u32)).to_vector();
+        let mut below = 0;
+        for &keys in keys.as_chunks().0 {
+            below +=
+                f32x16::simd_from(simd, keys).simd_le(f32::from_bits(guess as u32)).to_bitmask().count_ones();
         }
-        match below.reduce_sum() as usize {
+        match below as usize {
             count if count < fewest => low = (guess, count),
             count if count > most => high = (guess, count),
             count => return (f32::from_bits(guess as u32), count),

@@ -17,6 +17,7 @@ use crate::simd::dispatch;
 /// Values are clipped here, so that a sum of their squares stays finite in single precision.
 const LARGEST: f64 = 1e15;
 const ROWS_A_TASK: usize = 256;
+const ROWS_AHEAD: usize = 6;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Frame {
@@ -133,7 +134,8 @@ impl Frame {
         let tasks = into.values.par_chunks_mut(stride * ROWS_A_TASK).zip(rows.par_chunks(ROWS_A_TASK));
         tasks.try_for_each(|(into, rows)| {
             let mut values = Vec::new();
-            dispatch!(job.level, _ => for (into, &row) in into.chunks_mut(stride).zip(rows) {
+            dispatch!(job.level, _ => for (at, (into, &row)) in into.chunks_mut(stride).zip(rows).enumerate() {
+                rows.get(at + ROWS_AHEAD).inspect(|&&later| matrix.prefetch(later as usize));
                 matrix.read_whole(row as usize, &mut values);
                 self.shape(&mut values);
                 for ((into, value), centre) in into.iter_mut().zip(&values).zip(centre) {

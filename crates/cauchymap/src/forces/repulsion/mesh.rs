@@ -260,6 +260,8 @@ impl<const D: usize> Grid<D> {
     ) -> f64 {
         let zero = f32x8::splat(simd, 0.0);
         let mut total = zero;
+        // Every line is cut to one length, so that a corner's bounds are checked once.
+        let length = potential.len() - self.offset_of(Self::LINES - 1);
         let groups = sources
             .points
             .chunks(LANES)
@@ -276,7 +278,7 @@ impl<const D: usize> Grid<D> {
             // The potential, and its slope along each axis.
             let (mut value, mut slope) = (zero, [zero; D]);
             for line in 0..Self::LINES {
-                let nodes = four_nodes(simd, &potential[self.offset_of(line)..], &corners);
+                let nodes = four_nodes(simd, &potential[self.offset_of(line)..][..length], &corners);
                 let (mut line_value, mut line_slope) = (dot(&nodes, &weights[0]), [zero; D]);
                 line_slope[0] = dot(&nodes, &slopes[0]);
                 for axis in 1..D {
@@ -299,16 +301,11 @@ impl<const D: usize> Grid<D> {
             let own = charges(simd, sources, group) * own;
             let value = (1.0 - kept).mul_add(own, value);
             total += lane_numbers(simd).simd_lt(points.len() as u32).select(value, zero);
-            let others = value - own + constant;
-            match potentials.first_chunk_mut::<LANES>() {
-                Some(whole) => *whole = (others + f32x8::simd_from(simd, *whole)).into(),
-                None => potentials.iter_mut().zip(others.to_array()).for_each(|(sum, part)| *sum += part),
+            add_by_axis(simd, potentials.as_chunks_mut().0, [value - own + constant]);
+            for (slope, own_slope) in slope.iter_mut().zip(own_slope) {
+                *slope = own_slope.mul_sub(0.5 * own, *slope) * (0.5 * self.inverse_spacing);
             }
-            for axis in 0..D {
-                let push = (own_slope[axis].mul_sub(0.5 * own, slope[axis]) * (0.5 * self.inverse_spacing))
-                    .to_array();
-                forces.iter_mut().zip(push).for_each(|(force, push)| force[axis] += push);
-            }
+            add_by_axis(simd, forces, slope);
         }
         f64::from(total.reduce_sum())
     }

@@ -86,10 +86,8 @@ impl<'a, S: Simd, const D: usize, const ENDS: bool> Sums<'a, S, D, ENDS> {
     /// Adds the pushes to the group's, and returns the sum of its potentials.
     #[inline(always)]
     fn finish(self, forces: &mut [[f32; D]], potentials: &mut [f32]) -> f64 {
-        for (lane, (force, potential)) in forces.iter_mut().zip(potentials).enumerate() {
-            force.iter_mut().zip(&self.push).for_each(|(force, push)| *force += push[lane]);
-            *potential += self.total[lane];
-        }
+        add_by_axis(self.total.simd, forces, self.push);
+        add_by_axis(self.total.simd, potentials.as_chunks_mut().0, [self.total]);
         f64::from(self.total.as_slice().iter().take(forces.len()).sum::<f32>())
     }
 }
