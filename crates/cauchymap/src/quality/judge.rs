@@ -25,6 +25,8 @@ use crate::sampling::sample;
 const WHOLE_ROWS: usize = 5000;
 /// Up to this many rows, a report searches for itself, as that is exact and takes no time.
 const FEW_ROWS: usize = 1024;
+/// This many distances take no time beside a map.
+const CHEAP_PAIRS: usize = 1 << 19;
 const MOST_DIMS: usize = 1000;
 
 /// How many rows each measure is taken on.
@@ -239,7 +241,8 @@ impl<'a> Judge<'a> {
             }
             // With no neighbours known, each probe costs a pass over all rows.
             (Some(ruler), None) => {
-                beside.exactly(ruler, &probes(rows, (effort.probes / 4).clamp(64, 128)))?
+                let affordable = (CHEAP_PAIRS / rows).max((effort.probes / 4).clamp(64, 128));
+                beside.exactly(ruler, &probes(rows, effort.probes.min(affordable)))?
             }
             (None, None) => unreachable!("an input without distances is a graph of neighbours"),
         };

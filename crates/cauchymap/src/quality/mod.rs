@@ -43,7 +43,7 @@ pub const NEAREST: usize = 10;
 pub struct Estimate {
     /// The figure.
     pub value: f64,
-    /// Two standard errors, or about a 95% margin; 0 where the figure was computed whole.
+    /// About a 95% margin; 0 where the figure was computed whole.
     pub error: f64,
 }
 
@@ -53,10 +53,16 @@ impl Estimate {
         let values: Vec<f64> = values.collect();
         let count = values.len() as f64;
         let value = values.iter().sum::<f64>() / count;
-        let variance =
-            values.iter().map(|other| (other - value).powi(2)).sum::<f64>() / (count - 1.0).max(1.0);
-        // A sample whose members all agree has still missed a rare exception, as often as 3 in its size.
-        let margin = (2.0 * (variance / count).sqrt()).max(if variance == 0.0 { 3.0 / count } else { 0.0 });
+        let moment = |power| {
+            values.iter().map(|other| (other - value).powi(power)).sum::<f64>() / (count - 1.0).max(1.0)
+        };
+        let variance = moment(2);
+        let margin = match variance > 0.0 {
+            // Two standard errors, and the first Edgeworth term: a few bad rows among many good ones skew the mean.
+            true => 2.0 * (variance / count).sqrt() + 1.5 * moment(3).abs() / (variance * count),
+            // A sample whose members all agree has still missed a rare exception, as often as 3 in its size.
+            false => 3.0 / count,
+        };
         let unseen = (1.0 - count / population as f64).max(0.0);
         value.is_finite().then_some(Self { value, error: margin * unseen.sqrt() })
     }

@@ -67,3 +67,15 @@ fn traits_compare_some_rows_with_the_rest() {
     assert_eq!(traits(&sparse, &[0, 1], 1), expected[..1]);
     assert_eq!(traits(&dense, &[0, 1, 2, 3], 5), []);
 }
+
+#[test]
+fn the_margin_of_a_skewed_mean_holds_about_nineteen_times_in_twenty() {
+    // A uniform value to the power p has a mean of 1/(p + 1); here its skewness is 3.
+    let covers = |seed: &u64| {
+        let values = (0..100).map(|at| (bits(*seed, at) as f64 / u64::MAX as f64).powi(12));
+        let estimate = Estimate::mean(values, usize::MAX).unwrap();
+        (estimate.value - 1.0 / 13.0).abs() <= estimate.error
+    };
+    let covered = (0..4000).filter(covers).count();
+    assert!((3800..3960).contains(&covered), "{covered}");
+}
