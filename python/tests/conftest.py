@@ -15,3 +15,8 @@ def references_on_one_thread():
     """scikit-learn's threads spin while they wait, which takes minutes on a busy machine."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

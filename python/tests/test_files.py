@@ -19,10 +19,7 @@ from cauchymap import TSNE, load, prepare
 X, LABELS = blobs(200, 4)
 KINDS = np.array(["adelie", "gentoo", "emperor"])[LABELS]
 
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def command(line, status=0):

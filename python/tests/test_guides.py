@@ -17,10 +17,7 @@ from cauchymap import TSNE, prepare, score
 
 GROUPS = np.arange(450) % 3
 
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def follow(heading):

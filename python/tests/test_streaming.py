@@ -14,10 +14,7 @@ from cauchymap import TSNE, load
 ROWS, LABELS = blobs(3000, 6)
 SMALL = "--batch-mb 0.02"
 
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def command(line, status=0, **options):

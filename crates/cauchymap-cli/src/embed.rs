@@ -11,7 +11,7 @@ use cauchymap::{Map, Plan};
 use cauchymap_io::{Column, Error, Graph, Result, SavedModel};
 use clap::Args;
 pub use drawing::{Choice, Drawing, Figure, View};
-pub use request::{Job, Request};
+pub use request::Request;
 use serde_json::json;
 
 use crate::account::Account;
@@ -91,7 +91,7 @@ impl Embed {
         }
 
         let full = self.judging.wants_report() || choice.needs_report() || outputs.has(Kind::Html);
-        let critic = Critic::new(&job.preparation, prepared, job.input(), Some(&map))?;
+        let critic = Critic::new(&job, Some(&map))?;
         let verdict = critic.verdict(&map.coordinates, full, &mut runner)?;
         verdict.tell(&mut account);
 

@@ -12,7 +12,8 @@ use clap::Args;
 use serde_json::json;
 
 use crate::account::Account;
-use crate::embed::{Choice, Drawing, Figure, Job, Request, View};
+use crate::embed::{Choice, Drawing, Figure, Request, View};
+use crate::job::Job;
 use crate::outputs::{Kind, coordinate_columns, picture, title};
 use crate::page::{self, Kept, Sharing, Shown};
 use crate::terminal;
@@ -75,7 +76,7 @@ impl Explore {
         let of_input = account.lines.clone();
         account.of_plan(&plan);
 
-        let critic = Critic::new(&job.preparation, &job.prepared, job.input(), None)?;
+        let critic = Critic::new(job, None)?;
         let mut desk = Desk { explore: &self, job, choice, critic, features, saves, account, of_input };
         // The page opens sooner with no features yet. They come with the first findings.
         let unplaced = vec![0.0; plan.rows * plan.dims];

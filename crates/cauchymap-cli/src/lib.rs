@@ -8,6 +8,7 @@ mod explore;
 mod film;
 mod flags;
 mod inspect;
+mod job;
 mod map_file;
 mod outliers;
 mod outputs;

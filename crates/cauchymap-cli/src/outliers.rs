@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use cauchymap::{Input, Outliers};
-use cauchymap_io::{Column, Error, Graph, Preparation, ReadOptions, Result};
+use cauchymap::Outliers;
+use cauchymap_io::{Column, Error, Graph, ReadOptions, Result};
 use clap::Args;
 use serde_json::json;
 
 use crate::account::Account;
 use crate::flags::{Preparing, Reading, Running, Searching};
+use crate::job::Job;
 use crate::outputs::Outputs;
 
 /// The rows that the account names.
@@ -39,7 +40,7 @@ pub struct Find {
 impl Find {
     pub fn run(self) -> Result<()> {
         let Self { searching, preparing, reading, running, .. } = &self;
-        let mut options = searching.options()?;
+        let options = searching.options()?;
         if preparing.graph == Some(Graph::Affinities) {
             return Err(Error::Usage("outliers need features or distances, not affinities".into()));
         }
@@ -52,13 +53,9 @@ impl Find {
         let table = account.during("reading", || reading.read(&wishes, &runner))?;
         outputs.check(&table)?;
         let wishes = preparing.options(searching.metric());
-        let (preparation, prepared) =
-            account.during("preparing", || Preparation::fit(table, &wishes, &mut runner))?;
-        account.of_input(&preparation, &prepared);
-        options.metric = prepared.metric;
-        let input =
-            if prepared.graph.is_some() { Input::Distances } else { Input::Features }(&prepared.matrix);
-        let found = Outliers::find(input, self.n_neighbors as usize, &options, &mut runner)?;
+        let job = Job::new(table, &wishes, options, &mut runner, &mut account)?;
+        let prepared = &job.prepared;
+        let found = Outliers::find(job.input(), self.n_neighbors as usize, &job.options, &mut runner)?;
 
         let mut ranked: Vec<(usize, f64)> =
             prepared.mapped_rows().zip(found.scores.iter().copied()).collect();

@@ -1,7 +1,6 @@
 //! Where the results go: checked before the work, and written after it.
 
 use std::borrow::Borrow;
-
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -79,6 +78,11 @@ pub fn coordinate_columns(coordinates: &[f32], dims: usize) -> Vec<Column> {
 pub fn axis_columns(coordinates: &[f32], dims: usize, name: impl Fn(usize) -> String) -> Vec<Column> {
     let axis = |axis: usize| coordinates.iter().skip(axis).step_by(dims).copied().collect::<Vec<_>>();
     (0..dims).map(|at| Column::from_numbers(name(at + 1), axis(at))).collect()
+}
+
+/// An array's columns have no names, so it holds only the first `axes` results.
+pub fn results_for<'a>(path: &Path, results: &'a [Column], axes: usize) -> &'a [Column] {
+    if TableFormat::of(path) == Some(TableFormat::Npy) { &results[..axes] } else { results }
 }
 
 impl Outputs {
@@ -179,7 +183,7 @@ impl Outputs {
     }
 
     /// Writes the tables, of `results` and the rest of the input `table`, and then what `draw` gives, once for
-    /// each other kind that is wanted. An array's columns have no names, so it holds only the first `axes` results.
+    /// each other kind that is wanted. The first `axes` results are coordinates.
     pub fn write(
         &self,
         (results, axes): (&[Column], usize),
@@ -192,8 +196,7 @@ impl Outputs {
             Output { results, annotations: &table.columns, sources: &table.sources, inputs: &self.inputs };
 
         let write = |path: &Path| {
-            let is_array = TableFormat::of(path) == Some(TableFormat::Npy);
-            let output = Output { results: if is_array { &results[..axes] } else { results }, ..output };
+            let output = Output { results: results_for(path, results, axes), ..output };
             unless_closed(runner.install(|| write_table(path, &output)))
         };
         let (streams, files): (Vec<&Path>, Vec<&Path>) =

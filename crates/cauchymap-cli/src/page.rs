@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use cauchymap_io::{Column, Preparation, Prepared, Result, Table};
 use cauchymap_plot::Colors;
-use cauchymap_view::{Findings, Island, Page, Panel};
+use cauchymap_view::{Page, Panel};
 use clap::Args;
 use serde_json::json;
 
 use crate::account::Account;
-use crate::verdict::{Verdict, feature_names};
+use crate::verdict::Verdict;
 
 #[derive(Args, Default)]
 pub struct Sharing {
@@ -63,10 +63,10 @@ pub struct Source<'a> {
 pub fn build(source: &Source, maps: &[Shown]) -> Result<Page> {
     let Source { preparation, prepared, .. } = *source;
     let mut page = Page::new(source.title, prepared.table.rows, &prepared.empty_rows)?;
-    let names = feature_names(preparation, prepared);
+
     for &Shown { title, coordinates, verdict } in maps {
         let caption = &verdict.map(Verdict::caption).unwrap_or_default();
-        let findings = verdict.and_then(|verdict| findings(verdict, &names));
+        let findings = verdict.and_then(Verdict::findings);
         page.add_map(Panel { title, caption, coordinates, findings: findings.as_ref() })?;
     }
     let label = prepared.label().map(|label| &label.name);
@@ -100,19 +100,6 @@ pub fn build(source: &Source, maps: &[Shown]) -> Result<Page> {
     source.names.inspect(|column| page.name_by(&column.name));
     color.inspect(|name| page.color_by(name));
     Ok(page)
-}
-
-fn findings<'a>(verdict: &'a Verdict, names: &[String]) -> Option<Findings<'a>> {
-    let report = verdict.report.as_ref()?;
-    let islands = report.islands.iter().zip(verdict.island_names.iter().zip(&verdict.islands));
-    let islands = islands.map(|(island, (name, summary))| Island {
-        rows: island.rows.clone(),
-        supported: island.supported,
-        name: name.clone(),
-        summary: summary.clone(),
-        traits: island.traits.iter().filter_map(|t| Some((names.get(t.column)?.clone(), t.effect))).collect(),
-    });
-    Some(Findings { trust: &report.point_trust, nearest: &report.nearest, islands: islands.collect() })
 }
 
 /// Makes the page, and tells the user what it holds.

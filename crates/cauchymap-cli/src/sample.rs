@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::account::Account;
 use crate::flags::Reading;
 use crate::misuse;
-use crate::transform::batches::{Batching, Placing, for_each_batch};
+use crate::transform::batches::{Batching, Extras, Placing, for_each_batch};
 
 #[derive(Args)]
 #[command(next_help_heading = "Inputs larger than memory")]
@@ -30,7 +30,7 @@ pub struct Sampling {
 /// The input of which a sample was taken.
 pub struct Rest {
     stream: Stream,
-    novelty: bool,
+    extras: Extras,
 }
 
 impl Sampling {
@@ -58,13 +58,14 @@ impl Sampling {
         }
         let (inputs, bytes) = (&reading.inputs, self.batching.bytes()?);
         let stream = account.during("reading", || runner.install(|| Stream::open(inputs, options, bytes)))?;
+        let extras = if self.novelty { Extras::Novelty } else { Extras::None };
         let total = stream.outline().rows;
         let sample = Sample::new(total as u64, size, engine.seed)?;
         let mut rows = sample.drawn(0..total as u64);
         let mut table = take(&stream, &rows, "sampling", runner, account)?;
         if size >= total {
             account.tell(format!("sample: all {total} rows"));
-            return Ok((table, self.novelty.then_some(Rest { stream, novelty: true })));
+            return Ok((table, self.novelty.then_some(Rest { stream, extras })));
         }
 
         let (scouting, prepared) =
@@ -102,7 +103,7 @@ impl Sampling {
             "sample: {size} of {total} rows, and {added} more that they cover badly (--sample)"
         ));
         account.record(json!({ "sampled_rows": size, "added_rows": added }));
-        Ok((table, Some(Rest { stream, novelty: self.novelty })))
+        Ok((table, Some(Rest { stream, extras })))
     }
 }
 
@@ -139,7 +140,7 @@ impl Rest {
         if tables.is_empty() {
             return Ok(());
         }
-        let placing = Placing { saved, tables, novelty: self.novelty, prediction: false };
+        let placing = Placing { saved, tables, extras: self.extras };
         placing.run(self.stream, |_| Ok(()), None, runner, account)
     }
 }

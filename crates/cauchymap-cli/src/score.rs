@@ -1,17 +1,15 @@
 //! `cauchymap score`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use cauchymap::{Affinities, Input};
-use cauchymap_io::{
-    Error, Graph, Output, Preparation, ReadOptions, Result, TableFormat, check_output, write_table,
-};
+use cauchymap::Options;
+use cauchymap_io::{Error, Output, ReadOptions, Result, TableFormat, check_output, write_table};
 use clap::Args;
 use serde_json::json;
 
 use crate::account::{Account, aligned};
 use crate::flags::{Comparison, Preparing, Reading, Running};
+use crate::job::Job;
 use crate::map_file::MapFile;
 use crate::terminal;
 use crate::verdict::Critic;
@@ -35,7 +33,6 @@ pub struct Score {
     preparing: Preparing,
     #[command(flatten)]
     reading: Reading,
-
     #[command(flatten)]
     running: Running,
 }
@@ -66,10 +63,9 @@ impl Score {
         inputs.extend(table.files.iter().cloned());
         self.check_output(&inputs)?;
         let wishes = preparing.options(self.metric.and_then(|metric| metric.0));
-        let (preparation, prepared) =
-            account.during("preparing", || Preparation::fit(table, &wishes, &mut runner))?;
-        account.of_input(&preparation, &prepared);
-        let (coordinates, note) = map.coordinates(&prepared)?;
+        let job = Job::new(table, &wishes, Options::default(), &mut runner, &mut account)?;
+        let prepared = &job.prepared;
+        let (coordinates, note) = map.coordinates(prepared)?;
         let (dims, columns) = (coordinates.len() / prepared.matrix.rows().max(1), prepared.matrix.columns());
         if dims > columns.max(3) {
             return Err(Error::Data(format!(
@@ -78,19 +74,9 @@ impl Score {
         }
         account.tell(format!("map: {note} (--coordinates)"));
 
-        let affinities;
-        let input = match prepared.graph {
-            Some(Graph::Affinities) => {
-                affinities = Arc::new(runner.install(|| Affinities::from_weights(&prepared.matrix))?);
-                Input::Affinities(&affinities)
-            }
-            Some(Graph::Distances) => Input::Distances(&prepared.matrix),
-            None => Input::Features(&prepared.matrix),
-        };
-        let verdict =
-            Critic::new(&preparation, &prepared, input, None)?.verdict(&coordinates, true, &mut runner)?;
+        let verdict = Critic::new(&job, None)?.verdict(&coordinates, true, &mut runner)?;
         if let Some(path) = &self.output {
-            let (results, table) = (&verdict.columns(&prepared), &prepared.table);
+            let (results, table) = (&verdict.columns(prepared), &prepared.table);
             let output =
                 Output { results, annotations: &table.columns, sources: &table.sources, inputs: &inputs };
             let notes = account.during("writing", || runner.install(|| write_table(path, &output)))?;

@@ -9,7 +9,8 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::account::Account;
-use crate::embed::{Drawing, Job, Request, View};
+use crate::embed::{Drawing, Request, View};
+use crate::job::Job;
 use crate::outputs::{Kind, Outputs, axis_columns, picture, title};
 use crate::page::{self, Kept, Sharing, Shown};
 use crate::verdict::{Critic, Judging, Verdict};
@@ -75,7 +76,7 @@ impl Sweep {
 
         let (perplexities, seeds) = self.lists(&job);
         let (trials, widest) = self.make_maps(&job, &perplexities, &seeds, &mut runner, &mut account)?;
-        let critic = Critic::new(&job.preparation, prepared, job.input(), Some(&widest))?;
+        let critic = Critic::new(&job, Some(&widest))?;
         let full = self.judging.wants_report() || choice.needs_report() || outputs.has(Kind::Html);
         let verdicts = trials.iter().map(|trial| critic.verdict(&trial.coordinates, full, &mut runner));
         let verdicts: Vec<Verdict> = verdicts.collect::<Result<_>>()?;

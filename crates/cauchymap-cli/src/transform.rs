@@ -5,7 +5,7 @@ mod shown;
 
 use std::path::PathBuf;
 
-use batches::{Batching, Placing};
+use batches::{Batching, Extras, Placing};
 use cauchymap::Runner;
 use cauchymap_io::{Preparation, Result, SavedModel, Stream, Table};
 use clap::Args;
@@ -61,19 +61,30 @@ impl Transform {
             "label": saved.label,
         }));
 
-        let mut gathering = Gathering::new(rows, outputs.has(Kind::Html))?;
         let color =
             |table: &Table| coloring::chosen(table, self.color.as_deref().filter(|&name| name != "novelty"));
-        let mut keep = |color, batch| gathering.add(color, batch);
-        let placing =
-            Placing { saved: &saved, tables: &outputs.take_tables(), novelty: true, prediction: true };
-        placing.run(stream, color, outputs.has_picture().then_some(&mut keep), &runner, &mut account)?;
+        let tables = &outputs.take_tables();
+        let placing = Placing { saved: &saved, tables, extras: Extras::NoveltyAndPrediction };
+        let mut shown = None;
+        if outputs.has_picture() {
+            let mut gathering = Gathering::new(rows, outputs.has(Kind::Html))?;
+            placing.run(
+                stream,
+                color,
+                Some(&mut |color, batch| gathering.add(color, batch)),
+                &runner,
+                &mut account,
+            )?;
+            shown = Some(gathering.finish(&saved, self.color.is_some(), &mut account)?);
+        } else {
+            placing.run(stream, color, None, &runner, &mut account)?;
+        }
 
-        let shown = gathering.finish(&saved, self.color.is_some(), &mut account)?;
         let title = title(&self.reading.inputs, rows);
-        let draw = |kind, account: &mut Account| match kind {
-            Kind::Html => Ok(page::html(|| shown.page(&title), account)?.into_bytes()),
-            _ => Ok(picture(kind, || shown.scene(&title), account)),
+        let draw = |kind, account: &mut Account| match (&shown, kind) {
+            (None, _) => Ok(Vec::new()),
+            (Some(shown), Kind::Html) => Ok(page::html(|| shown.page(&title), account)?.into_bytes()),
+            (Some(shown), _) => Ok(picture(kind, || shown.scene(&title), account)),
         };
         outputs.write((&[], 0), &Table::default(), draw, &runner, &mut account)?;
         account.close(&runner)

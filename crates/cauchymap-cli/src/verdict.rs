@@ -1,12 +1,14 @@
 //! What to believe in a map: in plain words, as JSON, and as columns of the table.
 
 use cauchymap::quality::{Figures, Island, Judge, Names, Report};
-use cauchymap::{Input, Map, Runner};
-use cauchymap_io::{Column, Preparation, Prepared, Result};
+use cauchymap::{Map, Runner};
+use cauchymap_io::{Column, Prepared, Result};
+use cauchymap_view::Findings;
 use clap::Args;
 use serde_json::{Value, json};
 
 use crate::account::Account;
+use crate::job::Job;
 
 #[derive(Args)]
 #[command(next_help_heading = "Quality")]
@@ -25,17 +27,6 @@ impl Judging {
     }
 }
 
-/// A name for each feature that islands are described by; empty for a graph.
-pub fn feature_names(preparation: &Preparation, prepared: &Prepared) -> Vec<String> {
-    let names = Names { features: preparation.unreduced_names(), ..Names::default() };
-    let columns = if prepared.graph.is_some() {
-        0
-    } else {
-        prepared.genes.as_ref().unwrap_or(&prepared.matrix).columns()
-    };
-    (0..columns).map(|column| names.feature(column)).collect()
-}
-
 /// A prepared table, ready to judge any number of its maps.
 pub struct Critic<'a> {
     judge: Judge<'a>,
@@ -44,12 +35,8 @@ pub struct Critic<'a> {
 
 impl<'a> Critic<'a> {
     /// With a `map`, its neighbours are used again.
-    pub fn new(
-        preparation: &Preparation,
-        prepared: &'a Prepared,
-        input: Input<'a>,
-        map: Option<&'a Map>,
-    ) -> Result<Self> {
+    pub fn new(job: &'a Job, map: Option<&'a Map>) -> Result<Self> {
+        let (preparation, prepared, input) = (&job.preparation, &job.prepared, job.input());
         let mut judge =
             map.map_or_else(|| Judge::new(input, prepared.metric), |map| Judge::of(input, map))?;
         if let Some(genes) = &prepared.genes {
@@ -81,25 +68,19 @@ impl<'a> Critic<'a> {
             let mut lines = figures.lines(names);
             lines.push("islands: not tested; t-SNE draws some even in noise (--report)".into());
             let json = figures_json(&figures, names);
-            return Ok(Verdict {
-                figures,
-                report: None,
-                islands: Vec::new(),
-                island_names: Vec::new(),
-                lines,
-                json,
-            });
+            return Ok(Verdict { figures, report: None, islands: Vec::new(), lines, json });
         }
         let report = self.judge.report(coordinates, runner)?;
-        let (islands, mut json) = (report.summaries(names), figures_json(&report.figures, names));
-        let described = report.islands.iter().zip(&islands).zip(1..);
-        json["islands"] = described
-            .map(|((island, summary), number)| island_json(island, number, summary, names))
+        let described = report.islands.iter().zip(report.summaries(names));
+        let islands: Vec<_> = described.map(|(island, summary)| in_words(island, summary, names)).collect();
+        let mut json = figures_json(&report.figures, names);
+        let numbered = report.islands.iter().zip(&islands).zip(1..);
+        json["islands"] = numbered
+            .map(|((island, words), number)| island_json(island, number, &words.summary, names))
             .collect();
         Ok(Verdict {
             figures: report.figures.clone(),
             lines: report.lines(names),
-            island_names: report.islands.iter().map(|island| island.name(names)).collect(),
             report: Some(report),
             islands,
             json,
@@ -107,13 +88,22 @@ impl<'a> Critic<'a> {
     }
 }
 
+fn in_words(island: &Island, summary: String, names: &Names) -> cauchymap_view::Island {
+    cauchymap_view::Island {
+        rows: island.rows.clone(),
+        supported: island.supported,
+        name: island.name(names),
+        summary,
+        traits: island.traits.iter().map(|found| (names.feature(found.column), found.effect)).collect(),
+    }
+}
+
 /// What was found of one map.
 pub struct Verdict {
     figures: Figures,
     pub report: Option<Report>,
-    /// A sentence for each of the report's islands.
-    pub islands: Vec<String>,
-    pub island_names: Vec<String>,
+    /// The report's islands, in the user's own names.
+    islands: Vec<cauchymap_view::Island>,
     lines: Vec<String>,
     json: Value,
 }
@@ -131,6 +121,12 @@ impl Verdict {
 
     pub fn json(&self) -> Value {
         self.json.clone()
+    }
+
+    /// What a page shows of the report, if there is one.
+    pub fn findings(&self) -> Option<Findings<'_>> {
+        let report = self.report.as_ref()?;
+        Some(Findings { trust: &report.point_trust, nearest: &report.nearest, islands: self.islands.clone() })
     }
 
     /// The main figures in one line.
@@ -155,7 +151,7 @@ impl Verdict {
             Column::from_integers("island", islands.iter().map(|island| island.map(|at| i128::from(at) + 1))),
             Column::from_text(
                 "island_name",
-                islands.iter().map(|island| island.map_or("", |at| &self.island_names[at as usize])),
+                islands.iter().map(|island| island.map_or("", |at| &self.islands[at as usize].name)),
             ),
             Column::from_numbers("trust", prepared.restore_rows(&report.point_trust, 1, f32::NAN)),
         ]

@@ -1,7 +1,6 @@
 //! A map as an HTML page.
 
-use cauchymap_plot::Colors;
-use cauchymap_view::{Findings, Island, Page, Panel};
+use cauchymap_view::{Coloring, Findings, Island, Page, Panel};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
@@ -69,17 +68,12 @@ fn page(py: Python, sheets: Vec<Sheet>, table: Given, layout: Layout, watcher: W
     let source = table.copied()?;
     watcher.run_apart(py, move |runner, cancel| {
         let table = source.table(None, runner, cancel)?;
+        let ranks = layout.color_order.as_deref().map(Coloring::Ranks);
+        let coloring = ranks.or(layout.color_is_numbers.then_some(Coloring::Numbers));
         for column in &table.columns {
             let colors_the_map = layout.color.as_ref() == Some(&column.name);
-            if let Some(values) = column.numbers().filter(|_| colors_the_map && layout.color_is_numbers) {
-                page.color_like(&column.name, Colors::numbers("", &values.iter().collect::<Vec<_>>()));
-            }
-            if let Some(order) = layout.color_order.as_ref().filter(|_| colors_the_map) {
-                let texts = column.spelled();
-                page.color_like(
-                    &column.name,
-                    Colors::ranks("", (0..texts.len()).map(|row| texts.value(row)), order),
-                );
+            if let Some(coloring) = coloring.filter(|_| colors_the_map) {
+                page.color_like(&column.name, coloring.of(column));
             }
             page.add_column(column, colors_the_map)?;
         }

@@ -7,6 +7,7 @@ use cauchymap_io::{Column, is_missing};
 use cauchymap_plot::{Class, Colors, GREY, Key, Rgb};
 use serde_json::{Value, json};
 
+use crate::coloring::Coloring;
 use crate::pack::Arrays;
 
 /// Past this many rows, a column of names is not offered as colours.
@@ -53,12 +54,10 @@ pub(crate) fn pack(
 
     // Names may repeat now and then.
     let all_differ = texts.len() * 10 > codes.len() * 9;
-    let colors =
-        colors.or_else(|| match column.numbers().filter(|v| !Colors::are_classes(v.iter(), is_label)) {
-            Some(values) => Some(Colors::numbers("", &values.iter().collect::<Vec<_>>())),
-            None if all_differ && codes.len() > MOST_NAMES_TO_COLOR => None,
-            None => Some(Colors::categories("", (0..spelled.len()).map(|row| spelled.value(row)))),
-        });
+    let colors = colors.or_else(|| match Coloring::usual(column, is_label) {
+        Coloring::Classes if all_differ && codes.len() > MOST_NAMES_TO_COLOR => None,
+        usual => Some(usual.of(column)),
+    });
     match (colors.as_ref().map(Colors::key), column.numbers()) {
         (Some(Key::Range { ends, knee, .. }), Some(values)) => {
             // The page reads the numbers from the texts, unless they are spelled in some other way, as `1,5` is.

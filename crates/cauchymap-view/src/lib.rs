@@ -11,10 +11,12 @@
 //! # Ok::<(), cauchymap_io::Error>(())
 //! ```
 
+mod coloring;
 mod column;
 mod contents;
 mod features;
 mod pack;
 mod page;
 
+pub use coloring::Coloring;
 pub use page::{Findings, Island, Page, Panel};

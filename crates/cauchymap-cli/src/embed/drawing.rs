@@ -2,12 +2,13 @@
 
 use cauchymap_io::{Cells, Column, Error, Prepared, Result, Role, Table};
 use cauchymap_plot::{Colors, Panel, Scene, Style};
-use clap::Args;
+use cauchymap_view::Coloring;
+use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::Job;
 use crate::account::Account;
-use crate::coloring::{self, ColorAs};
+use crate::coloring;
+use crate::job::Job;
 use crate::page::{Kept, Source};
 use crate::verdict::Verdict;
 
@@ -15,6 +16,12 @@ use crate::verdict::Verdict;
 const FEW_ROWS: usize = 60;
 /// The columns of a full report, which may colour a picture.
 const FINDINGS: [&str; 2] = ["trust", "island"];
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ColorAs {
+    Classes,
+    Numbers,
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "The picture")]
@@ -215,12 +222,13 @@ impl Choice<'_> {
         let (drawing, label) = (self.drawing, prepared.label());
         let of_column = |column: &Column| {
             let is_label = label.is_some_and(|label| label.name == column.name);
-            match drawing.orders(column) {
-                true => coloring::ranks(column, &drawing.color_order),
-                false => {
-                    coloring::colors_as(column, drawing.color_as.unwrap_or(ColorAs::of(column, is_label)))
-                }
-            }
+            let coloring = match drawing.color_as {
+                _ if drawing.orders(column) => Coloring::Ranks(&drawing.color_order),
+                Some(ColorAs::Classes) => Coloring::Classes,
+                Some(ColorAs::Numbers) => Coloring::Numbers,
+                None => Coloring::usual(column, is_label),
+            };
+            coloring.of(column)
         };
         let colors = |(paint, typed): (&Paint, &String)| match paint {
             // A stain says more than its channel's name.

@@ -1,14 +1,14 @@
 //! From the flags and the files to a job for the engine.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use cauchymap::{Affinities, Init, Input, Matrix, Options, Runner};
-use cauchymap_io::{Error, Graph, Preparation, Prepared, ReadOptions, Result, Table};
+use cauchymap::{Init, Matrix, Options, Runner};
+use cauchymap_io::{Error, Prepared, ReadOptions, Result, Table};
 use clap::Args;
 
 use crate::account::Account;
 use crate::flags::{Engine, Preparing, Reading, Running};
+use crate::job::Job;
 use crate::map_file::MapFile;
 
 /// What to map and how: the flags that every command which makes a map shares.
@@ -22,24 +22,6 @@ pub struct Request {
     pub reading: Reading,
     #[command(flatten)]
     pub running: Running,
-}
-
-/// A prepared table, and the options that suit it.
-pub struct Job {
-    pub preparation: Preparation,
-    pub prepared: Prepared,
-    affinities: Option<Arc<Affinities>>,
-    pub options: Options,
-}
-
-impl Job {
-    pub fn input(&self) -> Input<'_> {
-        match (&self.affinities, self.prepared.graph) {
-            (Some(affinities), _) => Input::Affinities(affinities),
-            (None, Some(_)) => Input::Distances(&self.prepared.matrix),
-            (None, None) => Input::Features(&self.prepared.matrix),
-        }
-    }
 }
 
 impl Request {
@@ -67,26 +49,18 @@ impl Request {
     pub fn prepare(
         &self,
         table: Table,
-        mut options: Options,
+        options: Options,
         runner: &mut Runner,
         account: &mut Account,
     ) -> Result<Job> {
         let wishes = self.preparing.options(self.engine.metric());
-        let (preparation, prepared) =
-            account.during("preparing", || Preparation::fit(table, &wishes, runner))?;
-        account.of_input(&preparation, &prepared);
-        options.metric = prepared.metric;
+        let mut job = Job::new(table, &wishes, options, runner, account)?;
         if let Some(path) = self.engine.start_file() {
-            let start = read_start(path, &prepared, runner);
-            options.init = Init::Supplied(start.map_err(|error| Error::Data(format!("--init: {error}")))?);
+            let start = read_start(path, &job.prepared, runner);
+            job.options.init =
+                Init::Supplied(start.map_err(|error| Error::Data(format!("--init: {error}")))?);
         }
-        let affinities = match prepared.graph {
-            Some(Graph::Affinities) => {
-                Some(Arc::new(runner.install(|| Affinities::from_weights(&prepared.matrix))?))
-            }
-            _ => None,
-        };
-        Ok(Job { preparation, prepared, affinities, options })
+        Ok(job)
     }
 }
 

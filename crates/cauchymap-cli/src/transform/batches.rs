@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use cauchymap::{Observer, Runner, Stage};
-use cauchymap_io::{Column, Error, Placed, Result, SavedModel, Stream, Table, TableFormat, TableWriter};
+use cauchymap_io::{Column, Error, Placed, Result, SavedModel, Stream, Table, TableWriter};
 use clap::Args;
 use serde_json::json;
 
 use crate::account::Account;
-use crate::outputs::coordinate_columns;
+use crate::outputs::{coordinate_columns, results_for};
 use crate::terminal::{Progress, unless_closed};
 
 /// Past this novelty a row is counted as unlike the fitted rows.
@@ -74,19 +74,24 @@ fn return_freed_buffers() {
 }
 
 /// What goes into the tables besides the coordinates and the input's annotations.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extras {
+    None,
+    Novelty,
+    NoveltyAndPrediction,
+}
+
 pub struct Placing<'a> {
     pub saved: &'a SavedModel,
     pub tables: &'a [PathBuf],
-    pub novelty: bool,
-    /// Only with `novelty`.
-    pub prediction: bool,
+    pub extras: Extras,
 }
 
 /// A batch's places, which [`Placing::run`] shows to its caller.
 pub struct Batch {
     /// The position of its first row in the input.
     pub first: u64,
-    /// The coordinates, the novelty, and the prediction if there is one.
+    /// The coordinates, and then the extras.
     pub results: Vec<Column>,
     pub annotations: Vec<Column>,
 }
@@ -167,12 +172,11 @@ impl Placing<'_> {
             annotations = columns.iter().map(|column| column.name.clone()).collect();
 
             let mut results = coordinate_columns(&coordinates, dims);
-            results.push(Column::from_numbers("novelty", novelty));
-            results.extend(labels.filter(|_| self.prediction).map(|labels| self.predicted(labels)));
+            results.extend((self.extras != Extras::None).then(|| Column::from_numbers("novelty", novelty)));
+            let labels = labels.filter(|_| self.extras == Extras::NoveltyAndPrediction);
+            results.extend(labels.map(|labels| self.predicted(labels)));
             for (writer, path) in writers.iter_mut().zip(self.tables) {
-                // An array's columns have no names, so it holds the coordinates alone.
-                let all = self.novelty && TableFormat::of(path) != Some(TableFormat::Npy);
-                runner.install(|| writer.append(if all { &results } else { &results[..dims] }, &columns))?;
+                runner.install(|| writer.append(results_for(path, &results, dims), &columns))?;
             }
             match &mut after {
                 Some(after) => after(kept, Batch { first, results, annotations: columns }).map(|()| true),

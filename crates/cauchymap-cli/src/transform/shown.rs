@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use cauchymap::Sample;
 use cauchymap_io::{Column, Result, SavedModel, Table};
 use cauchymap_plot::Scene;
-use cauchymap_view::{Page, Panel};
+use cauchymap_view::{Coloring, Page, Panel};
 
 use super::batches::Batch;
 use crate::account::Account;
-use crate::coloring;
 
 /// Of more new rows than this, an even sample is shown.
 const MOST_SHOWN: usize = 1_000_000;
@@ -51,12 +50,12 @@ impl Gathering {
         account: &mut Account,
     ) -> Result<Shown<'a>> {
         let mut results = Table::stacked(self.results)?.columns;
-        if self.rows > MOST_SHOWN && !results.is_empty() {
+        if self.rows > MOST_SHOWN {
             account.tell(format!("note: an even sample of {MOST_SHOWN} of the new rows is drawn"));
         }
-        let axes: Vec<Column> = results.drain(..saved.model.parts().dims.min(results.len())).collect();
+        let axes: Vec<Column> = results.drain(..saved.model.parts().dims).collect();
         let axes: Vec<_> = axes.iter().filter_map(Column::numbers).collect();
-        let rows = 0..results.first().map_or(0, Column::len);
+        let rows = 0..results[0].len();
         let points = rows.flat_map(|row| axes.iter().map(move |axis| axis.get(row) as f32)).collect();
         let unasked = if is_chosen { results.first() } else { results.last() };
         let color = Table::stacked(self.colors)?.columns.pop().or_else(|| unasked.cloned());
@@ -81,7 +80,7 @@ impl Shown<'_> {
         let colors = self
             .color
             .as_ref()
-            .map(|color| coloring::colors(color, false).then_grey("fitted rows", model.rows()));
+            .map(|color| Coloring::usual(color, false).of(color).then_grey("fitted rows", model.rows()));
         Scene::new(title, &[&self.points[..], &parts.coordinates].concat(), parts.dims, colors.as_ref())
     }
 
