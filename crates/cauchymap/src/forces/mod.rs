@@ -30,6 +30,7 @@ use repulsion::{Pushes, Repulsion, Sources};
 
 /// The least sum of w that is divided by. Gaussians vanish in single precision a little below it.
 const LEAST_NORMALISER: f32 = 1e-24;
+const ROWS_A_TASK: usize = 4096;
 /// The least potential that a mesh resolves: outright, beside a point's own, and as a share of the mean one.
 const MESH_RESOLUTION: (f32, f64) = (0.02, 1e-4);
 
@@ -100,8 +101,13 @@ impl Forces {
     fn take_log_normaliser(&mut self, masses: Option<&[f32]>, least: f32) {
         let rows = self.potentials.len() as f64;
         let term = |(z, mass): (&f32, &f32)| f64::from(mass * z.max(least).ln());
+        let part = |(potentials, masses): (&[f32], &[f32])| potentials.iter().zip(masses).map(term).sum();
         self.log_normaliser = match masses {
-            Some(masses) => self.potentials.iter().zip(masses).map(term).sum::<f64>() / rows,
+            Some(masses) => {
+                let parts =
+                    self.potentials.par_chunks(ROWS_A_TASK).zip(masses.par_chunks(ROWS_A_TASK)).map(part);
+                parts.collect::<Vec<f64>>().iter().sum::<f64>() / rows
+            }
             None => (self.normaliser / rows).ln(),
         };
     }
@@ -151,12 +157,12 @@ impl Engine {
         let Some(masses) = masses else { return Ok(()) };
         // With q(j|i) = w/Z_i, a point is pushed by its own normaliser, and by every other point's as if
         // that point had a charge of 1/Z_j. The mean of the two takes the place of n/Z times the repulsion.
-        let charges: Vec<f32> =
-            forces.potentials.iter().zip(masses).map(|(z, mass)| mass / z.max(least)).collect();
+        let rows = (&forces.potentials, masses).into_par_iter().with_min_len(ROWS_A_TASK);
+        let charges: Vec<f32> = rows.map(|(z, mass)| mass / z.max(least)).collect();
         let (by_own, dims) = (forces.repulsion.clone(), places.len() / masses.len());
         self.repel(repulsion, (places, &charges), spacing, forces, job)?;
         let rows = (forces.repulsion.par_chunks_mut(dims), by_own.par_chunks(dims), &charges);
-        rows.into_par_iter().with_min_len(8192).for_each(|(pushes, own, charge)| {
+        rows.into_par_iter().with_min_len(ROWS_A_TASK).for_each(|(pushes, own, charge)| {
             pushes.iter_mut().zip(own).for_each(|(push, own)| *push = 0.5 * (*push + charge * own))
         });
         forces.normaliser = masses.len() as f64;

@@ -20,6 +20,7 @@ use crate::error::Result;
 use crate::runner::Job;
 use bounds::Bounds;
 use mesh::Mesh;
+use pairs::Tubes;
 use split::{Part, Shell};
 use strategy::Strategy;
 
@@ -120,12 +121,15 @@ impl Repulsion {
         };
         match strategy {
             Strategy::Pairs if outer.reach.is_finite() => {
-                pairs::add_within(sources, bounds, outer, pushes, job)
+                pairs::add_within(&Tubes::new(sources, bounds, outer.reach), outer, pushes, job)
             }
             Strategy::Pairs => pairs::add_all(sources, outer, pushes, job),
             Strategy::Mesh { spacing } => on_mesh(spacing, 0.0),
-            Strategy::MeshAndPairs { spacing, reach } => Ok(on_mesh(spacing, reach)?
-                + pairs::add_within(sources, bounds, outer.ending_at(reach), pushes, job)?),
+            Strategy::MeshAndPairs { spacing, reach } => {
+                let (far, tubes) =
+                    rayon::join(|| on_mesh(spacing, reach), || Tubes::new(sources, bounds, reach));
+                Ok(far? + pairs::add_within(&tubes, outer.ending_at(reach), pushes, job)?)
+            }
             Strategy::MeshAndIslands { spacing, reach, parts } => {
                 let (mut sum, inner) = (on_mesh(spacing, reach)?, outer.ending_at(reach));
                 for (sign, members) in parts.iter().filter(|(_, members)| members.len() > 1) {

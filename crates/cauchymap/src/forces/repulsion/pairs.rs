@@ -132,7 +132,7 @@ pub(super) fn add_all<const D: usize>(
 /// Points sorted into tubes that run along the first axis, a reach wide,
 /// each in order along that axis. All points within reach of a point lie in a stretch of its own tube
 /// and of each adjacent one.
-struct Tubes<const D: usize> {
+pub(super) struct Tubes<const D: usize> {
     points: Vec<[f32; D]>,
     charges: Vec<f32>,
     /// Where each sorted point came from.
@@ -143,7 +143,7 @@ struct Tubes<const D: usize> {
 }
 
 impl<const D: usize> Tubes<D> {
-    fn new(sources: Sources<D>, bounds: &Bounds<D>, reach: f32) -> Self {
+    pub fn new(sources: Sources<D>, bounds: &Bounds<D>, reach: f32) -> Self {
         let points = sources.points;
         // An empty tube on every side spares all tests for the edge.
         let counts = bounds.cell(&bounds.high, reach).map(|last| last + 3);
@@ -205,16 +205,15 @@ impl<const D: usize> Tubes<D> {
     }
 }
 
-/// Adds a part of the kernel that has a finite reach, and returns the sum of the potentials.
+/// Adds a part of the kernel that has the reach of the tubes, and returns the sum of the potentials.
 pub(super) fn add_within<const D: usize>(
-    sources: Sources<D>,
-    bounds: &Bounds<D>,
+    tubes: &Tubes<D>,
     part: Part,
     pushes: &mut Pushes<D>,
     job: &Job,
 ) -> Result<f64> {
     const ROWS_A_TASK: usize = 256;
-    let tubes = Tubes::new(sources, bounds, part.reach);
+
     let stretches = |tube: usize| {
         let span = tubes.span(tube);
         span.clone().step_by(ROWS_A_TASK).map(move |first| (tube, first..span.end.min(first + ROWS_A_TASK)))
