@@ -37,7 +37,7 @@ jobs:
           python-version: "3.12"
       - name: Build the command and make a map
         run: |
-          rustup default stable
+          rustup update stable && rustup default stable
           cargo build --release --locked --package cauchymap-cli
           "$COMMAND" embed examples/digits.csv -o "$RUNNER_TEMP/map.png" -o "$RUNNER_TEMP/map.html"
       - name: Pack the command
@@ -74,7 +74,7 @@ jobs:
           args: --out dist
       - name: Install it and make a map
         run: |
-          rustup default stable
+          rustup update stable && rustup default stable
           python -m pip install dist/*.tar.gz
           python examples/place_new_rows.py
       - uses: actions/upload-artifact@v4

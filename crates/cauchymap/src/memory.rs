@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
 use crate::matrix::{Matrix, Values};
 use crate::options::{Init, Method};
 use crate::plan::{Input, Plan};
@@ -83,10 +85,10 @@ pub(crate) fn owned<T: Copy + Default>(values: Cow<[T]>) -> Vec<T> {
 
 /// The most memory that this process could have, in bytes: the machine's, or a cap set on it.
 pub(crate) fn limit() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
-    let container = machine.and_then(|_| system.cgroup_limits()).map(|limits| limits.total_memory);
+    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(wanted).ok().filter(|system| system.total_memory() > 0);
+    let machine = system.as_ref().map(System::total_memory);
+    let container = system.and_then(|system| system.cgroup_limits()).map(|limits| limits.total_memory);
     [machine, container, address_space_cap()].into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
