@@ -4,7 +4,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 
 const PAGES = [
@@ -56,7 +55,7 @@ function template(page) {
 `;
 }
 
-process.chdir(dirname(fileURLToPath(import.meta.url)));
+process.chdir(import.meta.dirname);
 for (const page of PAGES.filter((page) => existsSync(page.script))) {
   const [path, html] = [`../crates/${page.crate}/assets/page.html`, template(page)];
   if (existsSync(path) && readFileSync(path, "utf8") === html) continue;

@@ -150,7 +150,7 @@ fn tell_of(map: &Map, plan: &Plan, film: Option<&Film>, account: &mut Account) {
     for note in map.plan.notes.iter().filter(|note| !plan.notes.contains(note)) {
         account.tell(format!("note: {note}"));
     }
-    let recall = map.recall.map_or(String::new(), |recall| format!(", neighbour recall {recall:.3}"));
+    let recall = map.recall.map_or_default(|recall| format!(", neighbour recall {recall:.3}"));
     if map.affinities.is_some() {
         account.tell(format!("map: KL {:.4} after {} steps{recall}", map.kl, map.steps));
     }

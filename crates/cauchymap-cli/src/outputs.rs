@@ -97,7 +97,7 @@ impl Outputs {
         json: bool,
     ) -> Result<Self> {
         let name = file_name(&inputs[0]);
-        let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
+        let stem = Path::new(name.trim_suffix(".gz")).with_extension("");
         let usual =
             ["csv", "png"].map(|extension| PathBuf::from(format!("{}_{suffix}.{extension}", stem.display())));
         let mut outputs = Self {

@@ -64,7 +64,8 @@ impl<'a> Panel<'a> {
         if self.dims != 2 {
             return if self.dims == 1 { 1.0 / 3.0 } else { 1.0 };
         }
-        let placed = self.points.chunks_exact(2).filter(|point| point.iter().all(|v| v.is_finite()));
+        let placed =
+            self.points.as_chunks::<2>().0.iter().filter(|point| point.iter().all(|v| v.is_finite()));
         let [low, .., high] = corners(placed.map(|point| [point[0], point[1], 0.0]));
         let aspect = (high[1] - low[1]) / (high[0] - low[0]);
         if aspect < 1.0 { aspect.max(0.6) } else { 1.0 }

@@ -89,7 +89,7 @@ impl Graph {
     }
 
     pub fn longest_row(&self) -> usize {
-        self.offsets.windows(2).map(|span| (span[1] - span[0]) as usize).max().unwrap_or(0)
+        self.offsets.array_windows().map(|[start, end]| (end - start) as usize).max().unwrap_or(0)
     }
 
     /// Stretches of rows with enough edges to make a task.

@@ -246,8 +246,8 @@ impl Axes {
                     self.score(simd, rows, row, score);
                     let (columns, values) = sparse.entries.row(row);
                     for (&column, &value) in columns.iter().zip(values) {
-                        let sums = sums.row_mut(column as usize).chunks_exact_mut(LANES);
-                        for (sum, score) in sums.zip(score.chunks_exact(LANES)) {
+                        let sums = sums.row_mut(column as usize).as_chunks_mut::<LANES>().0;
+                        for (sum, score) in sums.iter_mut().zip(score.as_chunks::<LANES>().0) {
                             f32x8::from_slice(simd, score).mul_add(value, f32x8::from_slice(simd, sum)).store_slice(sum);
                         }
                     }
@@ -285,7 +285,7 @@ impl Axes {
         for (entry, &value) in values.iter().enumerate() {
             let column = columns.map_or(entry, |columns| columns[entry] as usize);
             let weights = &self.weights.values[column * self.weights.stride + at..][..N * LANES];
-            for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(LANES)) {
+            for (sum, weights) in sums.iter_mut().zip(weights.as_chunks::<LANES>().0) {
                 *sum = f32x8::from_slice(simd, weights).mul_add(value, *sum);
             }
         }

@@ -79,7 +79,9 @@ pub(crate) fn leading<S: Simd, const D: usize>(simd: S, points: &[[f32; D]]) -> 
 pub(crate) fn add_by_axis<S: Simd, const D: usize>(simd: S, points: &mut [[f32; D]], axes: [f32x8<S>; D]) {
     if D <= 2 && points.len() == LANES {
         let parts = if D == 2 { axes[0].interleave(axes[1]) } else { (axes[0], axes[0]) };
-        for (sums, part) in points.as_flattened_mut().chunks_exact_mut(LANES).zip([parts.0, parts.1]) {
+        for (sums, part) in
+            points.as_flattened_mut().as_chunks_mut::<LANES>().0.iter_mut().zip([parts.0, parts.1])
+        {
             (f32x8::from_slice(simd, sums) + part).store_slice(sums);
         }
     } else {

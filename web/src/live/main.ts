@@ -47,7 +47,7 @@ async function follow(viewer: Viewer): Promise<void> {
   const findings = new Findings(viewer, (problem) => controls.tell(problem, true));
   const inSoftware = !hasGraphicsCard();
   let last: Frame | undefined;
-  for (let seen = 0; ; ) {
+  for (let seen = 0; ;) {
     const frame = await frameAfter(seen, viewer.rows, viewer.dims).catch(() => null);
     if (!frame) {
       viewer.drawAtMost(viewer.rows);

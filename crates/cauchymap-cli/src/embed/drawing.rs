@@ -246,7 +246,7 @@ impl Choice<'_> {
         colorings.retain(|colors| !colors.is_empty());
 
         let unasked = || evident_names(prepared).filter(|_| drawing.names.is_none());
-        let names = self.names.as_ref().or_else(unasked).map_or(Vec::new(), |column| {
+        let names = self.names.as_ref().or_else(unasked).map_or_default(|column| {
             let texts = column.spelled();
             (0..texts.len()).map(|row| texts.value(row).unwrap_or("").to_owned()).collect()
         });

@@ -116,7 +116,7 @@ pub(super) fn common_unit(block: &Block, spreads: &[Spread]) -> Option<&'static 
     let similar = at(0.9) <= usual * at(0.1) && at(1.0) <= largest * at(0.5);
     let signed = spreads.iter().all(|spread| spread.range.least <= 0.0 && spread.range.most >= 0.0)
         && spreads.iter().any(|spread| spread.range.least < 0.0);
-    let falling = deviations.len() >= 3 && deviations.windows(2).all(|pair| pair[1] <= pair[0] * 1.5);
+    let falling = deviations.len() >= 3 && deviations.array_windows().all(|&[one, next]| next <= one * 1.5);
     match series.as_deref() {
         _ if deviations.len() <= 1 => Some("only one column varies"),
         _ if share_a_range(spreads) => Some("the columns share one range, as pixels and ratings do"),

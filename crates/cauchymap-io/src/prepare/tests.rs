@@ -337,6 +337,6 @@ fn a_cancelled_table_is_neither_fitted_nor_prepared() {
     let cancelled = Table { cancel: Some(std::sync::Arc::new(true.into())), ..table.clone() };
     let fitting = try_fit(cancelled.clone(), &PrepareOptions::default()).map(drop);
     for outcome in [fitting, apply(&fit(table).0, cancelled).map(drop)] {
-        assert!(matches!(outcome, Err(crate::Error::Core(cauchymap::Error::Cancelled))));
+        std::assert_matches!(outcome, Err(crate::Error::Core(cauchymap::Error::Cancelled)));
     }
 }

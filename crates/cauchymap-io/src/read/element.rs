@@ -82,7 +82,8 @@ impl Element {
             return String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes))
                 .into_owned();
         }
-        let codes = bytes.chunks_exact(4).map(|code| self.bits(code) as u32).take_while(|&code| code != 0);
+        let codes =
+            bytes.as_chunks::<4>().0.iter().map(|code| self.bits(code) as u32).take_while(|&code| code != 0);
         codes.map(|code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
     }
 }

@@ -139,8 +139,11 @@ impl<R: Read> Array<R> {
             return Err(unreadable());
         };
         let entry = |key: &str| {
-            let pair =
-                entries.chunks_exact(2).find(|pair| matches!(pair[0], Literal::Word(word) if word == key));
+            let pair = entries
+                .as_chunks::<2>()
+                .0
+                .iter()
+                .find(|pair| matches!(pair[0], Literal::Word(word) if word == key));
             pair.map(|pair| &pair[1]).ok_or_else(unreadable)
         };
         let fields = fields(entry("descr")?)?;

@@ -105,7 +105,7 @@ pub(super) fn read(file: &File, options: &ReadOptions) -> Result<Table> {
 /// What `scipy.sparse.save_npz` writes.
 fn sparse(arrays: &mut Arrays, options: &ReadOptions) -> Result<Block> {
     let format = arrays.open("format")?.into_columns("", options)?;
-    let format = format.first().map_or(String::new(), |column| column.spelled().get(0).to_owned());
+    let format = format.first().map_or_default(|column| column.spelled().get(0).to_owned());
     let [rows, columns] = arrays.open("shape")?.into_indices::<usize>(options)?[..] else {
         bail!("the sparse array does not have two dimensions; reshape it into rows");
     };

@@ -99,7 +99,7 @@ fn parse(text: &str) -> Option<Vec<f64>> {
     if crate::is_missing(text) {
         return Some(Vec::new());
     }
-    let inside = text.trim().strip_prefix(['[', '{'])?.strip_suffix([']', '}'])?;
+    let inside = text.trim().strip_circumfix(['[', '{'], [']', '}'])?;
     let words =
         inside.as_bytes().split(|byte| matches!(byte, b',' | b'[' | b']') || byte.is_ascii_whitespace());
     let number = |word: &[u8]| {

@@ -66,13 +66,13 @@ impl Block {
         let Some(Sparsity { offsets, indices }) = &self.sparsity else {
             return (0..self.rows).map(|row| self.values.get(row * self.columns + at)).collect();
         };
-        let value = |span: &[u64]| {
-            let (start, end) = (span[0] as usize, span[1] as usize);
+        let value = |span: &[u64; 2]| {
+            let [start, end] = span.map(|at| at as usize);
             indices[start..end]
                 .binary_search(&(at as u32))
                 .map_or(0.0, |found| self.values.get(start + found))
         };
-        offsets.windows(2).map(value).collect()
+        offsets.array_windows().map(value).collect()
     }
 
     /// Moves the numbers into a matrix, with no copy. NaN and infinity are errors.

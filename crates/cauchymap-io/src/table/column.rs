@@ -65,8 +65,7 @@ impl Column {
         let numbers: Vec<f64> = values.clone().map(|value| value.map_or(f64::NAN, |v| v as f64)).collect();
         let mut column = Self::from_numbers(name, numbers);
         if values.clone().flatten().any(|value| value.unsigned_abs() > 1 << 53) {
-            column.spelling =
-                Spelling::Kept(values.map(|v| v.map_or(String::new(), |v| v.to_string())).collect());
+            column.spelling = Spelling::Kept(values.map(|v| v.map_or_default(|v| v.to_string())).collect());
         }
         column
     }

@@ -143,7 +143,7 @@ fn sort_rows<T: Copy + Send>(offsets: &[u64], indices: &mut [u32], values: &mut 
             pairs.extend(indices.iter().copied().zip(values.iter().copied()));
             pairs.sort_by_key(|pair| pair.0);
             pairs.iter().enumerate().for_each(|(at, &pair)| (indices[at], values[at]) = pair);
-            repeats |= indices.windows(2).any(|pair| pair[0] == pair[1]);
+            repeats |= indices.array_windows().any(|[one, next]| one == next);
         }
     }
     repeats

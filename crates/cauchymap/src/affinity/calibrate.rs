@@ -59,7 +59,7 @@ impl Calibrator {
             (unit / (2.0 * beta).sqrt(), total)
         };
         let [mut reach, mut moment] = [f32x8::splat(simd, 0.0); 2];
-        for (distances, weights) in row.chunks(LANES).zip(self.weights.chunks_exact_mut(LANES)) {
+        for (distances, weights) in row.chunks(LANES).zip(self.weights.as_chunks_mut::<LANES>().0) {
             let affinities = f32x8::from_slice(simd, weights) * (1.0 / total);
             let distances: f32x8<S> = load_or(simd, distances, 0.0);
             (reach, moment) =
@@ -81,13 +81,13 @@ impl Calibrator {
         self.excess.resize(padded, f32::INFINITY);
         let zero = f32x8::splat(simd, 0.0);
         let mut least = f32x8::splat(simd, f32::INFINITY);
-        for distances in self.excess.chunks_exact(LANES) {
+        for distances in self.excess.as_chunks::<LANES>().0 {
             least = least.min(f32x8::from_slice(simd, distances));
         }
         let nearest = least.reduce_min();
         // The mean of a float's bits is near the geometric mean, which one absurd distance cannot ruin.
         let (mut bits, mut further) = (zero, i32x8::splat(simd, 0));
-        for distances in self.excess.chunks_exact(LANES) {
+        for distances in self.excess.as_chunks::<LANES>().0 {
             let gaps = f32x8::from_slice(simd, distances) - nearest;
             let counted = gaps.simd_gt(0.0) & gaps.simd_lt(f32::INFINITY);
             bits += counted.select(gaps.bitcast::<i32x8<S>>().to_float(), zero);
@@ -97,7 +97,7 @@ impl Calibrator {
         let gap =
             f32::from_bits((bits.reduce_sum() / further.max(1) as f32) as u32).clamp(f32::MIN_POSITIVE, 1e37);
         let middle = 0.5 * gap + nearest;
-        for distances in self.excess.chunks_exact_mut(LANES) {
+        for distances in self.excess.as_chunks_mut::<LANES>().0 {
             let d = f32x8::from_slice(simd, distances);
             ((d - nearest) * (1.0 / gap) * (d.mul_add(0.5, 0.5 * nearest) * (1.0 / middle)))
                 .store_slice(distances);
@@ -115,8 +115,8 @@ impl Calibrator {
         loop {
             let beta = log_beta.exp();
             let mut moments = [f32x8::splat(simd, 0.0); 3];
-            let given = self.excess.chunks_exact(LANES).zip(self.counts.chunks_exact(LANES));
-            for ((excess, counts), weights) in given.zip(self.weights.chunks_exact_mut(LANES)) {
+            let given = self.excess.as_chunks::<LANES>().0.iter().zip(self.counts.as_chunks::<LANES>().0);
+            for ((excess, counts), weights) in given.zip(self.weights.as_chunks_mut::<LANES>().0) {
                 let x = (f32x8::from_slice(simd, excess) * beta).min(100.0);
                 let weight = exp(simd, -x) * f32x8::from_slice(simd, counts);
                 weight.store_slice(weights);

@@ -19,7 +19,8 @@ impl Estimator {
     pub fn straighten(&mut self, level: Level, distances: &mut [f32], near: usize) -> f32 {
         let farthest = distances.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         self.logs.resize(distances.len().next_multiple_of(LANES), 0.0);
-        dispatch!(level, simd => for (some, logs) in distances.chunks(LANES).zip(self.logs.chunks_exact_mut(LANES)) {
+        let groups = distances.chunks(LANES).zip(self.logs.as_chunks_mut::<LANES>().0);
+        dispatch!(level, simd => for (some, logs) in groups {
             let ratios = load_or::<_, f32x8<_>>(simd, some, 0.0) / farthest;
             ln(simd, ratios.max(f32::MIN_POSITIVE)).store_slice(logs);
         });
@@ -37,7 +38,7 @@ impl Estimator {
         if !(dimension > 0.0 && dimension < HIGHEST) {
             return f32::NAN;
         }
-        dispatch!(level, simd => for logs in self.logs.chunks_exact_mut(LANES) {
+        dispatch!(level, simd => for logs in self.logs.as_chunks_mut::<LANES>().0 {
             exp(simd, f32x8::from_slice(simd, logs) * (0.25 * dimension)).store_slice(logs);
         });
         distances.iter_mut().zip(&self.logs).filter(|(d, _)| **d > 0.0).for_each(|(d, power)| *d = *power);

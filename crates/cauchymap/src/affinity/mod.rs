@@ -105,7 +105,7 @@ impl Affinities {
                 job.tick(scales.len()).map(|()| twins)
             });
         let twins = twins.collect::<Result<Vec<_>>>()?.concat();
-        let mass = graph.offsets.windows(2).filter(|span| span[0] < span[1]).count() as f64;
+        let mass = graph.offsets.array_windows().filter(|[start, end]| start < end).count() as f64;
         let calibration = Calibration {
             perplexities: plan.scales.clone(),
             intrinsic: plan.intrinsic,

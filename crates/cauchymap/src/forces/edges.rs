@@ -114,7 +114,7 @@ struct Scratch {
 impl Sampler {
     /// The quantum is raised where a count would not fit.
     pub fn new(rows: usize, samples: usize, quantum: f32, seed: u64) -> Self {
-        let count_bits = u32::BITS - rows.max(2).next_power_of_two().trailing_zeros();
+        let count_bits = u32::BITS - (rows.max(2) - 1).bit_width();
         Self { rows, samples, quantum, count_bits, seed, scratch: PerThread::new() }
     }
 
@@ -153,7 +153,7 @@ impl Sampler {
     ) {
         let Scratch { running, edges, starts } = scratch;
         running.resize(weights.len().next_multiple_of(LANES) + 1, 0);
-        for (weights, steps) in weights.chunks(LANES).zip(running[1..].chunks_exact_mut(LANES)) {
+        for (weights, steps) in weights.chunks(LANES).zip(running[1..].as_chunks_mut::<LANES>().0) {
             let scaled =
                 load_or::<S, f32x8<S>>(simd, weights, 0.0).mul_add((1 << FRACTION) as f32 / quantum, 0.5);
             scaled.to_int::<i32x8<S>>().bitcast::<u32x8<S>>().store_slice(steps);
@@ -167,7 +167,7 @@ impl Sampler {
         let mut len = starts[starts.len() - 1];
         for sample in 0..self.samples {
             let phase = ((sample << FRACTION) / SAMPLES) as u32;
-            let bounds = running.chunks_exact(LANES).zip(running[1..].chunks_exact(LANES));
+            let bounds = running.as_chunks::<LANES>().0.iter().zip(running[1..].as_chunks::<LANES>().0);
             for (ends, (before, after)) in ends.chunks(LANES).zip(bounds) {
                 let (before, after) = (u32x8::from_slice(simd, before), u32x8::from_slice(simd, after));
                 let counts = (((before + phase) & ((1 << FRACTION) - 1)) + (after - before)) >> FRACTION;

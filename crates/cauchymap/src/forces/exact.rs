@@ -59,7 +59,8 @@ impl Exact {
                 (stiffness[local], potentials[local]) = self.strengths(simd, row, &axes, &mut pulls, &mut pushes);
                 for (at, axis) in axes.chunks(stride).enumerate() {
                     let mut sums = [f32x8::splat(simd, 0.0); 2];
-                    for ((pull, push), other) in pulls.chunks_exact(LANES).zip(pushes.chunks_exact(LANES)).zip(axis.chunks_exact(LANES)) {
+                    let strengths = pulls.as_chunks::<LANES>().0.iter().zip(pushes.as_chunks::<LANES>().0);
+                    for ((pull, push), other) in strengths.zip(axis.as_chunks::<LANES>().0) {
                         let gap = axis[row] - f32x8::from_slice(simd, other);
                         sums = [gap.mul_add(f32x8::from_slice(simd, pull), sums[0]), gap.mul_add(f32x8::from_slice(simd, push), sums[1])];
                     }
@@ -90,10 +91,10 @@ impl Exact {
             let own = axis[row];
             pulls.iter_mut().zip(axis).for_each(|(square, other)| *square += (own - other) * (own - other));
         }
-        let affinities = self.blocks[row / BLOCK][row % BLOCK * stride..][..stride].chunks_exact(LANES);
+        let affinities = self.blocks[row / BLOCK][row % BLOCK * stride..][..stride].as_chunks::<LANES>().0;
         let [mut stiffness, mut potential] = [f32x8::splat(simd, 0.0); 2];
         for ((pulls, pushes), p) in
-            pulls.chunks_exact_mut(LANES).zip(pushes.chunks_exact_mut(LANES)).zip(affinities)
+            pulls.as_chunks_mut::<LANES>().0.iter_mut().zip(pushes.as_chunks_mut::<LANES>().0).zip(affinities)
         {
             let (w, strength) = self.kernel.at_lanes(simd, f32x8::from_slice(simd, pulls));
             let (pull, charged) =

@@ -135,7 +135,7 @@ pub(super) fn assign(level: Level, rows: &Dense, members: &[u32], centres: &Pane
 pub(super) fn smallest<S: Simd>(simd: S, values: &[f32]) -> (usize, f32) {
     let (mut least, mut place) = (f32x8::splat(simd, f32::INFINITY), u32x8::splat(simd, 0));
     let mut here = lane_numbers(simd);
-    for values in values.chunks_exact(LANES) {
+    for values in values.as_chunks::<LANES>().0 {
         let values = f32x8::from_slice(simd, values);
         place = values.simd_lt(least).select(here, place);
         least = least.min(values);

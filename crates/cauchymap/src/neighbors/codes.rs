@@ -74,7 +74,7 @@ impl Codes {
         dispatch!(level, simd => {
             let scale = self.scale.min(LONGEST / squared_length(simd, row).sqrt());
             let mut squares = i32x8::splat(simd, 0);
-            for (at, into) in into[first + 1..].chunks_exact_mut(LANES).enumerate() {
+            for (at, into) in into[first + 1..].as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                 let values: f32x16<_> = load_or(simd, &row[16 * at..], 0.0);
                 let (low, high) = (values * scale).round_ties_even().to_int::<i32x16<_>>().split();
                 let packed = low.saturating_narrow(high);
@@ -172,7 +172,7 @@ impl Codes {
 #[inline(always)]
 fn squared_length<S: Simd>(simd: S, row: &[f32]) -> f32 {
     let mut sum = f32x8::splat(simd, 0.0);
-    for values in row.chunks_exact(LANES) {
+    for values in row.as_chunks::<LANES>().0 {
         let values = f32x8::from_slice(simd, values);
         sum = values.mul_add(values, sum);
     }

@@ -94,7 +94,7 @@ pub(super) fn squared_distances<S: Simd>(
 ) {
     let from = from.as_chunks::<LANES>().0;
     into.resize(chosen.len().next_multiple_of(LANES), 0.0);
-    for (chosen, into) in chosen.chunks(LANES).zip(into.chunks_exact_mut(LANES)) {
+    for (chosen, into) in chosen.chunks(LANES).zip(into.as_chunks_mut::<LANES>().0) {
         let mut others = [from; LANES];
         for (lane, other) in others.iter_mut().enumerate() {
             *other = &rows.row(chosen[lane.min(chosen.len() - 1)] as usize).as_chunks().0[..from.len()];

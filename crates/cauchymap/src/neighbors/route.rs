@@ -155,7 +155,8 @@ impl<'a> Candidates<'a> {
             scores.iter_mut().zip(&self.spreads).for_each(|(square, spread)| *square += spread);
             let (nearest, least) = smallest(simd, scores);
             let least = least.max(1e-18);
-            for (scores, spreads) in scores.chunks_exact_mut(PANEL).zip(self.spreads.chunks_exact(PANEL)) {
+            let spreads = self.spreads.as_chunks::<PANEL>().0;
+            for (scores, spreads) in scores.as_chunks_mut::<PANEL>().0.iter_mut().zip(spreads) {
                 // In units of the nearest cell's average, so that scores compare across queries.
                 let average = (f32x16::from_slice(simd, scores) * (1.0 / least)).min(1e18);
                 let spread = f32x16::from_slice(simd, spreads).mul_add(1.0 / least, LEAST_SPREAD).min(1e18);
@@ -181,7 +182,7 @@ impl<'a> Candidates<'a> {
                     scores[home] = scores[home].min(f32::MIN);
                 }
                 let mut reached = 0;
-                for (first, scores) in (0..).step_by(PANEL).zip(scores.chunks_exact_mut(PANEL)) {
+                for (first, scores) in (0..).step_by(PANEL).zip(scores.as_chunks_mut::<PANEL>().0) {
                     let mut within = f32x16::from_slice(simd, scores).simd_le(cutoff).to_bitmask();
                     while within != 0 {
                         let lane = within.trailing_zeros() as usize;

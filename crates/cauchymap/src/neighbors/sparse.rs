@@ -103,7 +103,7 @@ impl Group {
             let (mut sums, mut squares) = ([zero; 2], 0.0);
             for (&column, &value) in columns.iter().zip(values) {
                 let line = &self.table[self.lines[column as usize] as usize].0;
-                for (sum, line) in sums.iter_mut().zip(line.chunks_exact(PANEL)) {
+                for (sum, line) in sums.iter_mut().zip(line.as_chunks::<PANEL>().0) {
                     let own = f32x16::from_slice(simd, line);
                     *sum = match term {
                         Term::Square => own.mul_add(value, *sum),
@@ -113,7 +113,7 @@ impl Group {
                 squares += value * value;
             }
             for ((sum, own), totals) in
-                sums.iter().zip(self.own.chunks_exact(PANEL)).zip(totals.0.chunks_exact_mut(PANEL))
+                sums.iter().zip(self.own.as_chunks::<PANEL>().0).zip(totals.0.as_chunks_mut::<PANEL>().0)
             {
                 let change = if term == Term::Square { sum.mul_add(-2.0, squares) } else { *sum };
                 (f32x16::from_slice(simd, own) + change).max(zero).store_slice(totals);

@@ -54,7 +54,7 @@ impl Survey<'_> {
             let island = Island {
                 supported,
                 pieces: if sizes.len() > 1 { sizes } else { vec![rows.len()] },
-                traits: features.map_or(Vec::new(), |features| traits(features, &rows, TRAITS)),
+                traits: features.map_or_default(|features| traits(features, &rows, TRAITS)),
                 copies: self.features.is_some_and(|features| are_copies(features, &rows)),
                 class: self.class(&rows),
                 source: self.source(&rows, &source_sizes),

@@ -97,8 +97,8 @@ fn smallest(keys: &[f32]) -> [f32; NEAREST] {
 fn search(mut margins: Vec<f64>, low: f64, mut high: f64) -> (f64, f64) {
     margins.sort_unstable_by(f64::total_cmp);
     // An empty gap counts in the margins of both sides, so it is halved.
-    let between = margins.windows(2).filter(|pair| pair[0] >= low && pair[1] <= high);
-    let widest = between.map(|pair| (pair[1] - pair[0], pair[1])).max_by(|a, b| a.0.total_cmp(&b.0));
+    let between = margins.array_windows().filter(|&&[from, to]| from >= low && to <= high);
+    let widest = between.map(|&[from, to]| (to - from, to)).max_by(|a, b| a.0.total_cmp(&b.0));
     let Some((gap, end)) = widest else { return (0.0, 0.0) };
     let beyond = margins.iter_mut().chain([&mut high]).filter(|margin| **margin >= end);
     beyond.for_each(|margin| *margin -= gap / 2.0);

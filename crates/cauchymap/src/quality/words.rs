@@ -92,7 +92,7 @@ impl Figures {
         );
         let Some(accuracy) = &self.accuracy else { return lines };
         let beside = |share: Option<Estimate>, place| {
-            share.map_or(String::new(), |share| format!("{} {place}, ", percent(share)))
+            share.map_or_default(|share| format!("{} {place}, ", percent(share)))
         };
         lines.push(format!(
             "labels: the nearest row has the same label for {} of rows on the map; {}{}{:.1}% by chance",

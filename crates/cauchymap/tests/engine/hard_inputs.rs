@@ -179,7 +179,7 @@ fn any_shape_scale_and_options_give_a_finite_map_or_an_error() {
                 maps += 1;
             }
             Err(error) => {
-                assert!(matches!(error, Error::Option { .. }), "{count} x {columns} x {scale}: {error}")
+                std::assert_matches!(error, Error::Option { .. }, "{count} x {columns} x {scale}")
             }
         }
     }

@@ -172,11 +172,11 @@ fn drop_bare(document: &Document, rows: &mut Vec<Row>, sample: &Sample) {
 
 /// Whether more lines lie between each row and the next than usual; some files have a blank after every row.
 fn set_apart(document: &Document, rows: &[Row]) -> Vec<bool> {
-    let gap = |pair: &[Row]| {
-        ((pair[1].line - pair[0].line) as usize).saturating_sub(document.line(pair[0]).matches('\n').count())
+    let gap = |&[row, next]: &[Row; 2]| {
+        ((next.line - row.line) as usize).saturating_sub(document.line(row).matches('\n').count())
     };
-    let usual = rows.windows(2).map(gap).min().unwrap_or(1).max(1);
-    rows.windows(2).map(|pair| gap(pair) > usual).chain([false]).collect()
+    let usual = rows.array_windows().map(gap).min().unwrap_or(1).max(1);
+    rows.array_windows().map(|pair| gap(pair) > usual).chain([false]).collect()
 }
 
 /// A line that begins with `#` is a comment unless it reads as a row of data.

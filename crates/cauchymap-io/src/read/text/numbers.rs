@@ -164,7 +164,7 @@ fn ungrouped(ascii: &[u8], mark: u8) -> Option<f64> {
     let (whole, rest) = ascii.split_at(ascii.iter().position(|&byte| byte == mark).unwrap_or(ascii.len()));
     let between = |byte: &u8| matches!(byte, b' ' | b'.' | b',');
     if whole.iter().any(between) {
-        let mut groups = whole.strip_prefix(b"+").unwrap_or(whole).split(between);
+        let mut groups = whole.trim_prefix(b"+").split(between);
         let digits = |group: &[u8]| group.iter().all(u8::is_ascii_digit);
         let first = groups.next().filter(|first| (1..=3).contains(&first.len()) && first[0] != b'0');
         if !(first.is_some_and(digits) && groups.all(|group| group.len() == 3 && digits(group))) {

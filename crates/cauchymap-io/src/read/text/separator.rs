@@ -46,7 +46,7 @@ fn try_separator(text: &str, separator: u8) -> Option<Trial> {
 /// fields, so they must do better on both numbers and words.
 pub(super) fn detect(text: &str) -> u8 {
     // Of equals the last wins: `1,5;2,5` is two numbers with decimal commas.
-    let trials = [b',', b'|', b';', b'\t'].into_iter().filter_map(|separator| try_separator(text, separator));
+    let trials = b",|;\t".iter().filter_map(|&separator| try_separator(text, separator));
     let marked = trials.max_by_key(|trial| {
         (trial.agreeing, trial.numbers, if trial.numbers == 0 { trial.width } else { 0 })
     });

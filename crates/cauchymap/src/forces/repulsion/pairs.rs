@@ -163,7 +163,7 @@ impl<const D: usize> Tubes<D> {
             starts[tube as usize] -= 1;
             keys[starts[tube as usize]] = u64::from(along) << 32 | source as u64;
         }
-        let lengths = starts.windows(2).map(|span| span[1] - span[0]);
+        let lengths = starts.array_windows().map(|[start, end]| end - start);
         pieces(&mut keys, lengths).into_par_iter().for_each(|tube| tube.sort_unstable());
         let (origins, points): (Vec<u32>, _) =
             keys.par_iter().with_min_len(4096).map(|&key| (key as u32, points[key as u32 as usize])).unzip();
