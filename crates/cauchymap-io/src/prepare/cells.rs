@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::read::lone_number;
 use crate::table::{Cells, Column, Floats, Texts};
 
 /// The numbers and words that the user says stand for a missing value.
@@ -41,22 +42,13 @@ impl Codes {
     }
 }
 
-/// A number among text. A limit of detection, `<0.01`, counts as that limit.
-pub(super) fn parse(text: &str) -> Option<f64> {
-    let text = text.trim_start_matches(['<', '>', '≤', '≥', '=', ' ']);
-    match text.split_once(',') {
-        // Three digits after a comma may be thousands.
-        Some((whole, part)) if part.len() != 3 || whole == "0" => format!("{whole}.{part}").parse().ok(),
-        _ => text.parse().ok(),
-    }
-}
-
 /// The cells as numbers, with NaN for any other text and for the codes.
 pub(super) fn numbers<'a>(column: &'a Column, codes: &[f64]) -> Cow<'a, Floats> {
     let mut values = match &column.cells {
         Cells::Numbers(values) => Cow::Borrowed(values),
         Cells::Text(texts) | Cells::Dates(texts) => {
-            let values = (0..texts.len()).map(|row| texts.value(row).and_then(parse).unwrap_or(f64::NAN));
+            let values =
+                (0..texts.len()).map(|row| texts.value(row).and_then(lone_number).unwrap_or(f64::NAN));
             Cow::Owned(values.collect::<Vec<_>>().into())
         }
     };
@@ -78,7 +70,7 @@ pub(super) fn blank(values: &mut Floats, codes: &[f64]) {
 
 /// The rows whose text is neither a number nor missing.
 pub(super) fn strays<'a>(texts: &'a Texts, codes: &'a Codes) -> impl Iterator<Item = usize> + 'a {
-    (0..texts.len()).filter(|&row| codes.level(texts, row).is_some_and(|text| parse(&text).is_none()))
+    (0..texts.len()).filter(|&row| codes.level(texts, row).is_some_and(|text| lone_number(&text).is_none()))
 }
 
 pub(super) fn is_whole(value: f64) -> bool {
