@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::read::lone_number;
 use crate::table::{Cells, Column, Floats, Texts};
 
 /// The numbers and words that the user says stand for a missing value.
@@ -42,13 +41,25 @@ impl Codes {
     }
 }
 
+/// A number among text. A limit of detection, `<0.01`, counts as that limit.
+///
+/// This is stricter than the table reader, which has a whole column's evidence. In a column of text, `18-` is a
+/// band, `(5)` a code and `661 856 734` a telephone, and no digit groups can be told from decimals.
+pub(super) fn parse(text: &str) -> Option<f64> {
+    let text = text.trim_start_matches(['<', '>', '≤', '≥', '=', ' ']);
+    match text.split_once(',') {
+        // Three digits after a comma may be thousands.
+        Some((whole, part)) if part.len() != 3 || whole == "0" => format!("{whole}.{part}").parse().ok(),
+        _ => text.parse().ok(),
+    }
+}
+
 /// The cells as numbers, with NaN for any other text and for the codes.
 pub(super) fn numbers<'a>(column: &'a Column, codes: &[f64]) -> Cow<'a, Floats> {
     let mut values = match &column.cells {
         Cells::Numbers(values) => Cow::Borrowed(values),
         Cells::Text(texts) | Cells::Dates(texts) => {
-            let values =
-                (0..texts.len()).map(|row| texts.value(row).and_then(lone_number).unwrap_or(f64::NAN));
+            let values = (0..texts.len()).map(|row| texts.value(row).and_then(parse).unwrap_or(f64::NAN));
             Cow::Owned(values.collect::<Vec<_>>().into())
         }
     };
@@ -70,7 +81,7 @@ pub(super) fn blank(values: &mut Floats, codes: &[f64]) {
 
 /// The rows whose text is neither a number nor missing.
 pub(super) fn strays<'a>(texts: &'a Texts, codes: &'a Codes) -> impl Iterator<Item = usize> + 'a {
-    (0..texts.len()).filter(|&row| codes.level(texts, row).is_some_and(|text| lone_number(&text).is_none()))
+    (0..texts.len()).filter(|&row| codes.level(texts, row).is_some_and(|text| parse(&text).is_none()))
 }
 
 pub(super) fn is_whole(value: f64) -> bool {
@@ -118,5 +129,19 @@ impl Profile {
             let out_of_place = code < 0.0 && rest.least >= 0.0;
             range > 0.0 && (far || out_of_place) && (repeated || code.abs() > 900.0)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn only_plain_numbers_and_limits_are_read_among_text() {
+        assert_eq!(
+            ["1.234", "0,123", "2,5", "=<0.5", "-3"].map(parse),
+            [1.234, 0.123, 2.5, 0.5, -3.0].map(Some)
+        );
+        assert_eq!(["1,234", "2.534.097", "18-", "(5)", "661 856 734", "3 kg"].map(parse), [None; 6]);
     }
 }

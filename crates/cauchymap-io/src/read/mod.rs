@@ -28,7 +28,7 @@ use std::sync::atomic::AtomicBool;
 use input::Input;
 use rayon::prelude::*;
 pub use stream::Stream;
-pub(crate) use text::{Document, counted, lone_number};
+pub(crate) use text::{Document, counted};
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::table::{Block, Cells, Column, Floats, Origin, Table, shown};

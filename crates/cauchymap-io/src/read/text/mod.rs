@@ -19,7 +19,6 @@ pub(crate) use fields::Document;
 use infer::Seen;
 pub(crate) use infer::{Inferred, Tally, counted, infer};
 use layout::Layout;
-pub(crate) use numbers::lone_number;
 use rayon::prelude::*;
 
 use super::ReadOptions;

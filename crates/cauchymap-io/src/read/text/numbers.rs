@@ -114,7 +114,7 @@ pub(super) fn typed(text: &str) -> Option<Typed<'_>> {
     let limit = strip(&['<', '>', '≤', '≥']).is_some();
     let bracket = strip(&['(']).is_some();
     let mut negative = strip(&MINUS).is_some() || bracket;
-    text = if limit { text.trim_prefix('=').trim_start() } else { text };
+    text = if limit { text.trim_start() } else { text };
     if bracket {
         text = text.strip_suffix(')')?;
     }
@@ -159,13 +159,6 @@ pub(super) fn typed(text: &str) -> Option<Typed<'_>> {
     with_point.or(with_comma).map(|_| Typed { with_point, with_comma, unit, limit })
 }
 
-/// A number that stands among text, with no column to show its decimal mark. `1,234` could be either of two.
-pub(crate) fn lone_number(text: &str) -> Option<f64> {
-    let number = typed(text).filter(|number| number.unit.is_empty())?;
-    let is_ambiguous = text.contains(',') && number.with_point.and(number.with_comma).is_some();
-    (!is_ambiguous).then(|| number.value(b'.'))
-}
-
 /// Reads a number whose whole part may be in groups of three.
 fn ungrouped(ascii: &[u8], mark: u8) -> Option<f64> {
     let (whole, rest) = ascii.split_at(ascii.iter().position(|&byte| byte == mark).unwrap_or(ascii.len()));
@@ -205,17 +198,5 @@ impl Evidence {
 
     pub fn mark(&self) -> Option<u8> {
         (self.points + self.commas > 0).then_some(if self.commas > self.points { b',' } else { b'.' })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::lone_number;
-
-    #[test]
-    fn a_lone_number_is_read_unless_its_comma_could_be_either_mark() {
-        let read = ["1.234", "0,123", "2,5", "1,234.5", "<= 0.1", "−3", "-inf"].map(lone_number);
-        assert_eq!(read, [1.234, 0.123, 2.5, 1234.5, 0.1, -3.0, f64::NEG_INFINITY].map(Some));
-        assert_eq!(["1,234", "3 kg", "12b", "yes", ""].map(lone_number), [None; 5]);
     }
 }
