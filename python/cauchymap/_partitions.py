@@ -76,21 +76,33 @@ class Shared:
     worker dies, which it could not do for scattered data. The scheduler sees only bytes.
     """
 
-    def __init__(self, recipe: bytes) -> None:
-        self._recipe, self._lock = recipe, threading.Lock()
+    def __init__(self, name: str, token: str, recipe: bytes) -> None:
+        self.name, self.token, self._recipe, self._lock = name, token, recipe, threading.Lock()
         self._value: Any = None
 
     @classmethod
     def node(cls, name: str, make: Callable[..., object], *arguments: object) -> Any:
-        shared = cls(cloudpickle.dumps((make, arguments)))
-        return dask.delayed(shared, name=f"{name}-{uuid.uuid4().hex}", traverse=False)
+        shared = cls(name, uuid.uuid4().hex, cloudpickle.dumps((make, arguments)))
+        return dask.delayed(shared, name=f"{name}-{shared.token}", traverse=False)
 
     def get(self) -> Any:
         with self._lock:
             if self._value is None:
                 make, arguments = cloudpickle.loads(self._recipe)
                 self._value = make(*arguments)
-        return self._value
+            return self._value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shared, (self._recipe,)
+        return _arrived, (self.name, self.token, self._recipe)
+
+
+#: The last of each name that reached this process.
+_LATEST: dict[str, Shared] = {}
+
+
+def _arrived(name: str, token: str, recipe: bytes) -> Shared:
+    """A node that Dask spills to disk, or drops and fetches again, comes back with its value still made."""
+    shared = _LATEST.get(name)
+    if shared is None or shared.token != token:
+        shared = _LATEST[name] = Shared(name, token, recipe)
+    return shared

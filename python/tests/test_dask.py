@@ -3,6 +3,7 @@
 import doctest
 import json
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -23,6 +24,7 @@ from scipy import sparse
 
 import cauchymap.dask
 from cauchymap import TSNE, load
+from cauchymap._partitions import Shared
 from cauchymap.dask import embed, fit, transform
 
 WORKER_BYTES = 450_000_000
@@ -186,6 +188,13 @@ def test_bad_input_is_refused_with_its_place_and_a_remedy(model, table):
         embed(data, metric="precomputed")
     with pytest.raises(ValueError, match="has 3 columns; give the 10"):
         transform(model, data[:, :3])
+
+
+def test_a_shared_value_is_not_made_again_after_a_spill():
+    first, second = (pickle.dumps(Shared.node("value", object).compute(scheduler="sync")) for _ in range(2))
+    value = pickle.loads(first).get()
+    assert pickle.loads(first).get() is value
+    assert pickle.loads(second).get() is not value
 
 
 @pytest.mark.parametrize("divided", [da.from_array, dd.from_array])
