@@ -75,9 +75,8 @@ impl<'a> Critic<'a> {
         let islands: Vec<_> = described.map(|(island, summary)| in_words(island, summary, names)).collect();
         let mut json = figures_json(&report.figures, names);
         let numbered = report.islands.iter().zip(&islands).zip(1..);
-        json["islands"] = numbered
-            .map(|((island, words), number)| island_json(island, number, &words.summary, names))
-            .collect();
+        json["islands"] =
+            numbered.map(|((island, words), number)| island_json(island, words, number, names)).collect();
         Ok(Verdict {
             figures: report.figures.clone(),
             lines: report.lines(names),
@@ -175,14 +174,11 @@ fn figures_json(figures: &Figures, names: &Names) -> Value {
     json
 }
 
-fn island_json(island: &Island, number: usize, summary: &str, names: &Names) -> Value {
-    let features = island
-        .traits
-        .iter()
-        .map(|found| json!({ "name": names.feature(found.column), "effect": found.effect }));
+fn island_json(island: &Island, words: &cauchymap_view::Island, number: usize, names: &Names) -> Value {
+    let features = words.traits.iter().map(|(name, effect)| json!({ "name": name, "effect": effect }));
     json!({
         "island": number,
-        "name": island.name(names),
+        "name": words.name,
         "rows": island.rows.len(),
         "supported": island.supported,
         "pieces": island.pieces,
@@ -190,6 +186,6 @@ fn island_json(island: &Island, number: usize, summary: &str, names: &Names) -> 
         "label_share": island.class.map(|(_, share)| share),
         "features": features.collect::<Value>(),
         "source": island.source.map(|source| names.source(source)),
-        "summary": summary,
+        "summary": words.summary,
     })
 }
